@@ -1,0 +1,1 @@
+"""Where each coding agent sends prompts."""

@@ -1,0 +1,1 @@
+"""Rules: a repository in, findings out."""

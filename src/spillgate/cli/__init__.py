@@ -1,0 +1,64 @@
+"""The command line. Each command is a module of its own, imported only when it is called."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from spillgate.errors import SpillgateError
+
+COMMANDS = ("init", "check", "classify", "route", "run", "serve", "queue", "audit", "doctor", "explain")
+# Entry points of the hooks and the Action, which people do not type.
+_PLUMBING = ("hook", "action")
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS + _PLUMBING:
+            return None
+        command: click.Command = import_module(f"spillgate.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        """Exit 2 for every failure, because exit 0 and 1 are answers."""
+        try:
+            super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            ctx.exit(130)
+        except (SpillgateError, OSError) as error:
+            click.echo(f"spillgate: {error}", err=True)
+            ctx.exit(2)
+        except Exception as error:
+            if os.environ.get("SPILLGATE_DEBUG"):
+                raise
+            # The message of an unforeseen error may quote a payload.
+            name = type(error).__name__
+            click.echo(f"spillgate: internal error ({name}); SPILLGATE_DEBUG=1 shows where", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="spillgate", message="spillgate %(version)s")
+@click.pass_context
+def spillgate(ctx: click.Context) -> None:
+    """Keep coding agents local unless the work was shown to be safe to send out.
+
+    \b
+    Example:
+      spillgate init && spillgate check
+    """
+    if os.environ.get("NO_COLOR"):
+        ctx.color = False
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    spillgate(prog_name="spillgate", windows_expand_args=False)

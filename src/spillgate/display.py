@@ -1,0 +1,45 @@
+"""Making text from a repository fit to show: no credentials, no control characters."""
+
+import json
+import re
+from collections.abc import Iterable
+
+_LONGEST_SHOWN = 80
+_USERINFO = r"(?<=//)\S*@"
+_QUERY = r"(?<=[\w/])\?[\w%.-]+=\S*"
+_TOKEN_LIKE = r"(?=[A-Za-z+=]{0,64}\d)(?=[\d+=]{0,64}[A-Za-z])[A-Za-z\d+=]{16,}|[A-Za-z]{28,}"
+
+
+def masked(text: str) -> str:
+    """`text` without URL credentials, query strings or runs that could be a token."""
+    return re.sub(_TOKEN_LIKE, "***", re.sub(_QUERY, "", re.sub(_USERINFO, "", text)))
+
+
+def quoted(value: object) -> str:
+    """A value from a file, as JSON on one short line."""
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "a list"
+    if isinstance(value, str):
+        value = masked(value[:4096])
+        value = value if len(value) <= _LONGEST_SHOWN else value[:_LONGEST_SHOWN] + "..."
+    return printable(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def printable(text: str) -> str:
+    """`text` with line breaks, terminal escapes and undecodable bytes spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A "did you mean" for a near miss, or else the list of choices."""
+    from difflib import get_close_matches
+
+    options = list(choices)
+    close = get_close_matches(word[:_LONGEST_SHOWN].lower(), options, n=1)
+    return f'Did you mean "{close[0]}"?' if close else f"Choose from: {', '.join(options)}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

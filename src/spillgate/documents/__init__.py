@@ -1,0 +1,1 @@
+"""Config files as trees of values that remember where they stand."""

@@ -1,0 +1,1 @@
+"""The policy: its model, loading, globs, what counts as local, and comparing two policies."""

@@ -1,0 +1,87 @@
+"""What counts as local. Every part of spillgate asks here."""
+
+import ipaddress
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+_THIS_MACHINE = (
+    "localhost", "localhost.localdomain", "host.docker.internal", "host.containers.internal",
+    "model-runner.docker.internal",
+)  # fmt: skip
+_PRIVATE_RANGES = (
+    "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16",
+    "fc00::/7", "fe80::/10", "::1/128",
+)  # fmt: skip
+_VENDOR_DOMAINS = """
+    ai21.com aliyuncs.com all-hands.dev amazonaws.com anthropic.com anyscale.com api.aws azure.com
+    baseten.co bigmodel.cn cerebras.ai chatgpt.com chutes.ai claude.ai claude.com cloudflare.com cohere.ai
+    cohere.com continue.dev cursor.com cursor.sh databricks.com deepinfra.com deepseek.com fireworks.ai
+    github.ai github.com githubcopilot.com google.com googleapis.com groq.com helicone.ai hf.space
+    huggingface.cloud huggingface.co hyperbolic.xyz kilo.ai kilocode.ai kimi.com lambda.ai microsoft.com
+    minimax.io minimaxi.com mistral.ai modal.run modelscope.cn moonshot.ai moonshot.cn nebius.ai nebius.com
+    novita.ai nvidia.com ollama.ai ollama.com openai.com opencode.ai openrouter.ai perplexity.ai poe.com
+    portkey.ai qwen.ai replicate.com requesty.ai runpod.ai runpod.net sambanova.ai siliconflow.cn
+    siliconflow.com sourcegraph.com together.ai together.xyz venice.ai vercel.sh volces.com voyageai.com
+    x.ai z.ai zed.dev
+"""
+
+
+def host_of(url: str) -> str | None:
+    """The host of a URL, or of a bare `host:port`. None when clients could disagree about it."""
+    url = url.strip()
+    if re.search(r"[\\\s]", url):
+        return None
+    try:
+        host = urlsplit(url if re.match(r"[A-Za-z][\w+.-]*://", url) else f"//{url}").hostname
+    except ValueError:
+        return None
+    return host.removesuffix(".") if host else None
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host == "localhost"
+
+
+def is_local(host: str | None, local_hosts: Iterable[str] = ()) -> bool:
+    """`host` comes from `host_of`. `local_hosts` are names and CIDR ranges."""
+    if not host:
+        return False
+    address = _address(host)
+    if address is None:
+        names = (name.lower().removesuffix(".") for name in local_hosts)
+        return host in _THIS_MACHINE or host.endswith(".localhost") or host in names
+    if address.is_loopback or address.is_unspecified:
+        return True
+    return any(address in network for network in map(_network, local_hosts) if network)
+
+
+def local_host_mistake(entry: str) -> str | None:
+    """Why an entry cannot stand in `local_hosts`, if it cannot."""
+    if network := _network(entry):
+        ranges = map(ipaddress.ip_network, _PRIVATE_RANGES)
+        private = any(network[0] in inside and network[-1] in inside for inside in ranges)
+        return None if private else "is a public address range"
+    name = entry.lower().removesuffix(".")
+    # A last label that is a number makes resolvers read the whole name as an address.
+    if not re.fullmatch(r"([\w-]+\.)*(?!\d+$|0x)[\w-]+", name, re.ASCII):
+        return "is neither a host name nor a CIDR range"
+    if any(f".{name}".endswith(f".{domain}") for domain in _VENDOR_DOMAINS.split()):
+        return "is a vendor's host"
+    return None
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def _network(entry: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
+    try:
+        return ipaddress.ip_network(entry, strict=False)
+    except ValueError:
+        return None

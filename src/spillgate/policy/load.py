@@ -1,0 +1,75 @@
+"""From bytes to a valid `Policy`, or to an error that lists what is wrong."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from spillgate.display import printable
+from spillgate.errors import Missing, SpillgateError, Unreadable
+from spillgate.files import decode_text, read_regular
+from spillgate.policy.model import Policy
+from spillgate.policy.validate import faults
+from spillgate.repo import POLICY_NAME, Repo
+
+if TYPE_CHECKING:
+    from spillgate.policy.diagnose import Problem
+
+
+class PolicyMissing(SpillgateError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"there is no {printable(name)}; create one with `spillgate init`")
+
+
+class PolicyInvalid(SpillgateError):
+    def __init__(self, name: str, problems: "list[Problem]") -> None:
+        lines = (f"  {printable(name)}:{p.line}:{p.column}: {p.message}. {p.help}" for p in problems)
+        super().__init__("\n".join(["the policy is invalid:", *lines]))
+        self.problems = problems
+
+
+class PolicyFile(NamedTuple):
+    """Where a policy is. `name` is root-relative when `inside` the repository."""
+
+    path: Path
+    name: str
+    inside: bool
+
+    @classmethod
+    def locate(cls, repo: Repo, given: str | os.PathLike[str] | None = None) -> "PolicyFile":
+        path = Path(os.path.abspath(given)) if given else repo.root / POLICY_NAME
+        name = repo.relative(path)
+        return cls(path, name or path.as_posix(), bool(name))
+
+    def read(self) -> bytes:
+        try:
+            return read_regular(self.path)
+        except Missing:
+            raise PolicyMissing(self.name) from None
+        except Unreadable as error:
+            raise SpillgateError(f"cannot read {printable(self.name)}: {error}") from None
+
+    def load(self) -> Policy:
+        return parse_policy(self.read(), self.name)
+
+
+def parse_policy(source: bytes, name: str = POLICY_NAME) -> Policy:
+    try:
+        data = json.loads(decode_text(source), object_pairs_hook=_without_repeats)
+        policy = msgspec.convert(data, Policy)
+        if next(faults(data), None) is None:
+            return policy
+    except (Unreadable, ValueError, RecursionError, msgspec.ValidationError):
+        pass
+    from spillgate.policy.diagnose import diagnose, unreadable_problem
+
+    raise PolicyInvalid(name, diagnose(source) or [unreadable_problem(Unreadable("not valid text"))])
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("repeated key")
+    return members

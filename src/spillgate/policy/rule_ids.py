@@ -1,0 +1,8 @@
+"""The ids of the `check` rules that an `allow` entry or an inline comment may silence."""
+
+SUPPRESSIBLE = (
+    "policy-suspect", "policy-unowned",
+    "glob-gap", "secret-committed", "protected-committed",
+    "remote-endpoint", "remote-default", "remote-fallback", "remote-model", "ignored-override",
+    "remote-mcp", "remote-share", "ungated-agent", "config-unreadable", "endpoint-unresolved",
+)  # fmt: skip

@@ -1,0 +1,102 @@
+"""The repository: its root, its files, and running git in it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from spillgate.display import masked, printable
+from spillgate.errors import SpillgateError
+
+POLICY_NAME = "turn_deadline.json"
+STATE_FOLDER = ".spillgate"
+_GIT_TIMEOUT_S = 120
+
+
+class GitError(SpillgateError):
+    """git could not answer."""
+
+
+class Repo:
+    """A git work tree, or a plain folder when `is_git` is false. Paths are root-relative, with `/`."""
+
+    def __init__(self, root: Path, is_git: bool = True) -> None:
+        self.root = root
+        self.is_git = is_git
+
+    @classmethod
+    def find(cls, start: str | os.PathLike[str] = ".") -> "Repo":
+        """The work tree around `start`. Outside git: the nearest folder with a policy, else `start`."""
+        folder = Path(os.path.realpath(start))
+        if not folder.is_dir():
+            raise SpillgateError(f"{folder} is not a folder")
+        upward = (folder, *folder.parents)
+        if "GIT_DIR" in os.environ or any(os.path.lexists(above / ".git") for above in upward):
+            # A hook's GIT_DIR makes git call any working folder the root, so ask from the real one.
+            top = next((above for above in upward if os.path.lexists(above / ".git")), folder)
+            answer = cls(top).git("rev-parse", "--show-toplevel")
+            return cls(Path(os.path.realpath(os.fsdecode(answer.rstrip(b"\r\n")))))
+        return cls(next((above for above in upward if (above / POLICY_NAME).exists()), folder), False)
+
+    def git(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        try:
+            done = subprocess.run(
+                ["git", *args], cwd=self.root, input=stdin, capture_output=True, timeout=_GIT_TIMEOUT_S
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise GitError(f"cannot run git: {error}") from None
+        if done.returncode not in ok:
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git failed: {printable(masked(said))}")
+        return done.stdout
+
+    def names(self, *args: str) -> list[str]:
+        """The answer of a git command that was given `-z`."""
+        return os.fsdecode(self.git(*args)).split("\0")[:-1]
+
+    def commit(self, ref: str) -> str | None:
+        """The id of the commit that `ref` names, if this clone has it."""
+        query = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        return self.git(*query, ok=(0, 1)).decode().strip() or None
+
+    def files(self) -> list[str]:
+        """Tracked and untracked files that git does not ignore. A submodule is one entry."""
+        if not self.is_git:
+            return self.walk("")
+        listed = self.names("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+        return [name.rstrip("/") for name in listed]
+
+    def ignored(self) -> list[str]:
+        """What git ignores. A wholly ignored folder is one entry, ending in `/`."""
+        if not self.is_git:
+            return []
+        return self.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def walk(self, folder: str, skip: frozenset[str] = frozenset()) -> list[str]:
+        """Everything but folders under `folder`. A folder that cannot be listed is an entry itself."""
+        found: list[str] = []
+        pending = [folder.rstrip("/")]
+        while pending:
+            current = pending.pop()
+            try:
+                entries = list(os.scandir(self.root / current))
+            except OSError:
+                found.append(current)
+                continue
+            for entry in entries:
+                path = f"{current}/{entry.name}" if current else entry.name
+                if entry.name == ".git" or path == STATE_FOLDER:
+                    continue
+                if not entry.is_dir(follow_symlinks=False):
+                    found.append(path)
+                elif entry.name not in skip:
+                    pending.append(path)
+        return sorted(found)
+
+    def relative(self, path: str | os.PathLike[str]) -> str | None:
+        """The root-relative name of an absolute path (`""` for the root), or None if it is outside."""
+        given = Path(os.path.normpath(path))
+        # The root may be reached through a link, as /tmp is on macOS.
+        for above in (self.root, *reversed(given.parents), given):
+            if given.is_relative_to(above) and Path(os.path.realpath(above)) == self.root:
+                return "/".join(given.relative_to(above).parts)
+        return None

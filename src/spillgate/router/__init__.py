@@ -1,0 +1,1 @@
+"""The HTTP front. It gathers signals and carries bytes; the Gate decides."""

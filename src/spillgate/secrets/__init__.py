@@ -1,0 +1,1 @@
+"""Payload in, secret class out."""
