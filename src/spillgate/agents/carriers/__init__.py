@@ -1,0 +1,1 @@
+"""Files that hand environment variables to whichever agent is started under them."""

@@ -1,0 +1,81 @@
+"""One way in which a tool gets started: in a folder, with an environment and arguments."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from spillgate.agents.destination import Destination
+from spillgate.agents.files import Reader
+from spillgate.agents.setting import UNSET, Setting, merged
+from spillgate.agents.variables import Env
+from spillgate.agents.workspace import HOME, Workspace, join, upward
+from spillgate.documents.syntax import Syntax, parse
+from spillgate.errors import Unreadable
+
+
+@dataclass(frozen=True)
+class Launch:
+    workspace: Workspace
+    at: Setting
+    """What shows that the tool is in use: a config file, a variable or a CI step."""
+    folder: str | None
+    """None where the repository's files are out of the tool's reach."""
+    env: Env
+    args: tuple[Setting, ...] = ()
+
+    def destinations(self, reader: Reader) -> Iterator[Destination]:
+        yield from reader.load().destinations(self)
+
+    def paths(self, *names: str, parents: bool = False) -> list[str]:
+        """Where the tool looks for `names`, strongest first. Names under `~/` count on a machine only."""
+        folders = [] if self.folder is None else upward(self.folder) if parents else [self.folder]
+        home = [name for name in names if name.startswith(f"{HOME}/")]
+        project = [join(folder, name) for folder in folders for name in names if name not in home]
+        return project + (home if self.workspace.is_machine else [])
+
+    def layers(self, syntax: Syntax, *names: str, parents: bool = False) -> list[Setting]:
+        return [self.workspace.load(path, syntax) for path in self.paths(*names, parents=parents)]
+
+    def config(self, syntax: Syntax, *names: str, parents: bool = False) -> Setting:
+        """The files merged. If there is none, the place where the strongest would be."""
+        return merged(*self.layers(syntax, *names, parents=parents))
+
+    def origin(self, config: Setting) -> Setting:
+        """Where to report a setting that is missing from `config`."""
+        return Setting(config.path, config.line, config.column) if config.exists else self.at
+
+    def dotenv(self, paths: Iterable[str]) -> Env:
+        """The variables of dotenv files, given strongest first."""
+        variables = Env()
+        for path in reversed(list(paths)):
+            document = self.workspace.load(
+                path, "dotenv", marker=r"(?i)URL|BASE|HOST|MODEL|ENDPOINT|AIDER|USE_"
+            )
+            variables.update(self.env.overlaid(variables).define(document.entries()))
+        return variables
+
+    def options(self, *flags: str) -> list[Setting]:
+        """The values given to a command-line option, in order."""
+        values = []
+        for argument, following in zip(self.args, (*self.args[1:], UNSET), strict=False):
+            flag, equals, value = argument.text.partition("=")
+            if flag in flags:
+                values.append(replace(argument.saying(value) if equals else following, keys=(flag,)))
+        return values
+
+    def option(self, *flags: str) -> Setting:
+        return (self.options(*flags) or [UNSET])[-1]
+
+    def flag(self, *flags: str) -> Setting:
+        return next((argument for argument in self.args if argument.text in flags), UNSET)
+
+    def inline(self, value: Setting, syntax: Syntax = "jsonc") -> Setting:
+        """Config that is given as text within a value, or as the name of a file."""
+        if not value.text.startswith(("{", "[")) and "\n" not in value.text and "=" not in value.text:
+            return self.config(syntax, value.text) if value.text else UNSET
+        try:
+            root = parse(value.text, syntax)
+        except Unreadable:
+            return UNSET
+        for node in root.walk():
+            node.line, node.column, node.key = value.line, value.column, None
+        return Setting(value.path, trail=value.trail).holding(root)

@@ -1,0 +1,1 @@
+"""One module per tool. Each has `destinations(launch)`, and a line in `agents/files.py`."""

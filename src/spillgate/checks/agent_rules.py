@@ -1,0 +1,114 @@
+"""The rules that judge a destination, whichever tool it came from."""
+
+import re
+from urllib.parse import urlsplit
+
+from spillgate.agents.destination import Destination, Edit, Role
+from spillgate.agents.setting import Setting
+from spillgate.agents.variables import is_unknown
+from spillgate.agents.workspace import ENVIRONMENT
+from spillgate.checks.finding import Finding
+from spillgate.display import masked, printable, quoted
+from spillgate.policy.hosts import host_of, is_local, is_loopback
+from spillgate.policy.model import Policy
+
+_RULE_BY_ROLE = {Role.SECONDARY: "remote-fallback", Role.MCP: "remote-mcp", Role.SHARE: "remote-share"}
+
+
+def judge(found: Destination, policy: Policy) -> Finding | None:
+    host = host_of(found.url.text) if found.url else found.default
+    if found.url and _is_unresolved(found.url.text, host):
+        return _unresolved(found)
+    stays = is_local(host, (*policy.local_hosts, *found.neighbours))
+    if found.ignored and not stays:
+        message = f"{found.tool} ignores {found.ignored.name} here and {_sends(found, host)}: {found.why}"
+        return finding_at(found.ignored, "ignored-override", message, remedy(found), host)
+    if found.url and (not stays or (found.role is not Role.MCP and is_policy_remote(found.url.text, policy))):
+        return _remote_url(found, host, policy)
+    if not stays:
+        rule, message = _RULE_BY_ROLE.get(found.role, "remote-default"), f"{found.tool} {_sends(found, host)}"
+        return finding_at(found.at, rule, f"{message}: {found.why}", remedy(found), host, found.cause)
+    if is_cloud_model(found.model.text):
+        message = f"{found.tool} {_sends(found, 'ollama.com')}: {quoted(found.model.text)} is a cloud model"
+        advice = f"Set {found.model.name} to a model that is on this machine. Ollama forwards cloud tags."
+        return finding_at(found.model, "remote-model", message, advice, "ollama.com")
+    return None
+
+
+def is_cloud_model(name: str) -> bool:
+    """Ollama's own test of whether to forward a model to ollama.com."""
+    _, colon, tag = name.lower().rpartition(":")
+    tag = tag.strip().removesuffix("[1m]")
+    return bool(colon) and (tag == "cloud" or (tag.endswith("-cloud") and "/" not in tag))
+
+
+def is_policy_remote(url: str, policy: Policy) -> bool:
+    """Whether `url` is the policy's overflow host. Only its port tells one on this machine from the rest."""
+    if policy.remote is None:
+        return False
+    host, remote = host_of(url), host_of(policy.remote.url)
+    if not (host and remote and is_local(remote, policy.local_hosts)):
+        return host == remote
+    port = re.search(r":(\d+)(?:/|$)", url)
+    same_host = host == remote or (is_loopback(host) and is_loopback(remote))
+    return same_host and (int(port[1][:6]) if port else None) == urlsplit(policy.remote.url).port
+
+
+def finding_at(
+    at: Setting, rule: str, message: str, advice: str, host: str | None, cause: tuple[str, ...] = ()
+) -> Finding:
+    return Finding(
+        at.path, at.line, at.column, rule, message, advice, host and shown(host), cause or at.trail
+    )
+
+
+def shown(host: str) -> str:
+    return printable(masked(host[:253]))
+
+
+def remedy(found: Destination) -> str:
+    steps = [_described(edit) for edit in found.edits if edit.setting.path]
+    return " ".join(filter(None, [f"Set {', and '.join(steps)}." if steps else "", found.advice]))
+
+
+def _described(edit: Edit) -> str:
+    from json import dumps
+
+    where = "the environment" if edit.setting.path == ENVIRONMENT else printable(edit.setting.path)
+    return f"{edit.setting.name} to {printable(masked(dumps(edit.value)))} in {where}"
+
+
+def _sends(found: Destination, host: str | None) -> str:
+    return f"sends {found.role.value} to {shown(host) if host else 'a hosted service'}"
+
+
+def _is_unresolved(url: str, host: str | None) -> bool:
+    """A variable in the port, the path or under a visible domain leaves no doubt about the host."""
+    return is_unknown(url) and (host is None or (is_unknown(host) and not re.search(r"\.\w+\.\w+$", host)))
+
+
+def _unresolved(found: Destination) -> Finding:
+    variable = re.findall(r"\$\{([^}]*)", found.url.text)[0]
+    message = f"{found.tool} sends {found.role.value} to a host that is taken from {quoted(variable)}"
+    advice = f"Write the URL into {found.url.name}, or give the variable a value in a committed file."
+    return finding_at(
+        found.url, "endpoint-unresolved", f"{message}, which has no visible value", advice, None
+    )
+
+
+def _remote_url(found: Destination, host: str | None, policy: Policy) -> Finding:
+    why, advice = f"{found.url.name} points there", remedy(found)
+    if host is None:
+        why = f"{found.url.name} is not a URL that all clients read alike"
+    elif is_policy_remote(found.url.text, policy):
+        why = f"{found.url.name} points straight at remote.url, past the router"
+    elif _may_be_own(host):
+        advice += f" If that machine is yours, add {quoted(host)} to local_hosts in the policy instead."
+    rule = _RULE_BY_ROLE.get(found.role, "remote-endpoint")
+    return finding_at(found.url, rule, f"{found.tool} {_sends(found, host)}: {why}", advice.strip(), host)
+
+
+def _may_be_own(host: str) -> bool:
+    from spillgate.policy.hosts import local_host_mistake
+
+    return local_host_mistake(host) is None

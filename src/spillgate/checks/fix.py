@@ -1,0 +1,70 @@
+"""What `check --fix` changes: agents are pointed at the router, and missing globs are added."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+
+from spillgate.agents.destination import Edit
+from spillgate.agents.workspace import UNNAMED_MODEL, Workspace
+from spillgate.checks.agents import review
+from spillgate.checks.finding import Finding
+from spillgate.documents.edit import set_value
+from spillgate.errors import Unreadable
+from spillgate.policy.model import Policy
+from spillgate.trees import Tree
+
+_BYTE_ORDERS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+
+
+def plan_fixes(
+    tree: Tree, policy: Policy, policy_name: str | None, findings: list[Finding]
+) -> dict[str, bytes]:
+    """The new bytes of each file to change. A finding is fixed in full or left alone."""
+    workspace = Workspace(tree, policy)
+    texts: dict[str, str] = {}
+    for edits in (*_redirects(workspace, findings), *_new_globs(workspace, policy_name, findings)):
+        with suppress(Unreadable):
+            texts = reduce(lambda edited, edit: _apply(workspace, edited, edit), edits, texts)
+    return {
+        path: _encoded_like(tree.read(path) if path in workspace.texts else b"", text)
+        for path, text in texts.items()
+        if text != workspace.text(path)
+    }
+
+
+def _redirects(workspace: Workspace, findings: list[Finding]) -> Iterator[tuple[Edit, ...]]:
+    # A router with no runtime behind it would refuse every request.
+    if not workspace.policy.local.url:
+        return
+    wanted = set(findings)
+    for finding, edits in review(workspace).items():
+        if finding in wanted and UNNAMED_MODEL not in json.dumps([edit.value for edit in edits]):
+            yield edits
+
+
+def _new_globs(
+    workspace: Workspace, policy_name: str | None, findings: list[Finding]
+) -> Iterator[tuple[Edit]]:
+    gaps = dict.fromkeys(str(finding.identity) for finding in findings if finding.rule == "glob-gap")
+    if policy_name and gaps:
+        globs = workspace.load(policy_name, "json")["secret_globs"]
+        listed = globs.texts()
+        for index, glob in enumerate((glob for glob in gaps if glob not in listed), len(listed)):
+            yield (Edit(globs[index], glob),)
+
+
+def _apply(workspace: Workspace, texts: dict[str, str], edit: Edit) -> dict[str, str]:
+    path, keys, prefix = edit.setting.path, edit.setting.keys, edit.setting.prefix
+    # A file that is not in the tree may still be on disk, ignored by git, and must not be replaced.
+    if path not in workspace.texts or path not in workspace.syntaxes or not keys:
+        raise Unreadable("not a place in a file of the repository")
+    value = f"{prefix}{edit.value}" if prefix else edit.value
+    return texts | {
+        path: set_value(texts.get(path, workspace.text(path)), workspace.syntaxes[path], keys, value)
+    }
+
+
+def _encoded_like(original: bytes, text: str) -> bytes:
+    marked = next((name for name in _BYTE_ORDERS if original.startswith("\ufeff".encode(name))), None)
+    return f"\ufeff{text}".encode(marked) if marked else text.encode(json.detect_encoding(original))

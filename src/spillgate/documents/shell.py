@@ -1,0 +1,171 @@
+"""Shell scripts, read as text and never run: their commands, and what each one depends on."""
+
+import re
+from dataclasses import dataclass, field
+
+import tree_sitter
+import tree_sitter_bash
+
+from spillgate.documents.node import MAX_DEPTH, Node
+from spillgate.errors import Unreadable
+
+_COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignment")
+_SEQUENCES = ("program", "compound_statement", "subshell", "do_group", "else_clause", "case_item")
+_COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansion")
+
+
+@dataclass(eq=False)
+class Command:
+    """`words` have lost their quotes but keep `$VARIABLES`. An assignment is one word, `NAME=value`."""
+
+    words: list[Node]
+    after: "tuple[Command, ...]"
+    """The commands that must have succeeded for this one to run."""
+    branch: tuple[int, ...]
+    """The conditional parts and subshells that it stands in, outermost first."""
+    appends_to: str = ""
+
+
+@dataclass
+class Script:
+    commands: list[Command] = field(default_factory=list)
+    succeeded: tuple[Command, ...] = ()
+    """The commands that must have succeeded if the script exits with 0."""
+
+
+def parse_shell(text: str, *, errexit: bool = False) -> Script:
+    """`errexit` says that the shell stops at the first failure, as under `set -e`."""
+    # One byte per character, so that the parser's offsets are offsets in `text`.
+    source = text.replace("\\\r\n", " \\\n").replace("\r", " ").encode("ascii", "replace")
+    root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(source).root_node
+    reader = _Reader(text, errexit)
+    succeeded = reader.visit(root, (), (), 0)
+    # A script that may end early with success, or that was not understood, proves nothing.
+    unsure = root.has_error or any(map(_may_exit_well, reader.commands))
+    return Script(reader.commands, () if unsure else succeeded)
+
+
+def _may_exit_well(command: Command) -> bool:
+    name, *status = (str(word.value) for word in command.words)
+    return name == "exit" and not re.fullmatch(r"[1-9]\d?", "".join(status))
+
+
+_After = tuple[Command, ...]
+
+
+class _Reader:
+    def __init__(self, text: str, errexit: bool) -> None:
+        self.text = text
+        self.errexit = errexit
+        self.commands: list[Command] = []
+
+    def visit(self, syntax: tree_sitter.Node, after: _After, branch: tuple[int, ...], depth: int) -> _After:
+        """Collects the commands, and returns those known to have succeeded if `syntax` did."""
+        if depth > MAX_DEPTH:
+            raise Unreadable(f"nested more than {MAX_DEPTH} levels deep", syntax.start_point.row + 1)
+        kind, parts, depth = syntax.type, _parts(syntax), depth + 1
+        if kind in _SEQUENCES:
+            inner = branch if kind in ("program", "compound_statement") else (*branch, syntax.id)
+            return self._sequence(parts, after, inner, depth)
+        if kind == "list" and len(parts) == 2:
+            first = self.visit(parts[0], after, branch, depth)
+            if _joined_by(syntax, "&&"):
+                return self.visit(parts[1], first, branch, depth)
+            self.visit(parts[1], after, (*branch, syntax.id), depth)
+            return first if self._exits(parts[1]) else after
+        if kind in ("if_statement", "elif_clause") and parts:
+            return self._conditional(syntax, after, branch, depth)
+        if kind == "redirected_statement":
+            return self._redirected(parts, after, branch, depth)
+        for part in parts:
+            if kind not in _COMMANDS or part.type != "variable_assignment":
+                self.visit(part, after, (*branch, syntax.id), depth)
+            elif value := part.child_by_field_name("value"):
+                self.visit(value, after, (*branch, syntax.id), depth)
+        return (*after[-MAX_DEPTH:], self._command(syntax, after, branch)) if kind in _COMMANDS else after
+
+    def _sequence(
+        self, parts: list[tree_sitter.Node], after: _After, branch: tuple[int, ...], depth: int
+    ) -> _After:
+        last = after
+        for part in parts:
+            last = self.visit(part, after, branch, depth)
+            if part.next_sibling and part.next_sibling.type == "&":
+                last = after
+            elif self._stops_on_failure(part):
+                after = last
+        return last
+
+    def _stops_on_failure(self, syntax: tree_sitter.Node) -> bool:
+        if syntax.type == "redirected_statement":
+            syntax = syntax.children[0]
+        if syntax.type == "list":
+            return _joined_by(syntax, "||")
+        return syntax.type == "if_statement" or (self.errexit and syntax.type in _COMMANDS)
+
+    def _conditional(
+        self, syntax: tree_sitter.Node, after: _After, branch: tuple[int, ...], depth: int
+    ) -> _After:
+        test, *rest = _parts(syntax)
+        body = [part for part in rest if part.type not in ("elif_clause", "else_clause")]
+        # In `if a; b; then`, only b decides.
+        alone = all(part.start_byte > _keyword_start(syntax, "then") for part in body)
+        negated = test.type == "negated_command"
+        passed = self.visit(_parts(test)[0] if negated else test, after, branch, depth)
+        held, failed = (after, after) if not alone else (after, passed) if negated else (passed, after)
+        self._sequence(body, held, (*branch, syntax.id), depth)
+        for clause in rest[len(body) :]:
+            self.visit(clause, failed, (*branch, clause.id), depth)
+        return failed if body and self._exits(body[-1]) else after
+
+    def _redirected(
+        self, parts: list[tree_sitter.Node], after: _After, branch: tuple[int, ...], depth: int
+    ) -> _After:
+        count = len(self.commands)
+        succeeded = self.visit(parts[0], after, branch, depth)
+        for redirect in parts[1:]:
+            if target := redirect.child_by_field_name("destination"):
+                for command in self.commands[count:]:
+                    command.appends_to = command.appends_to or self._text(target)
+            self.visit(redirect, after, branch, depth)
+        return succeeded
+
+    def _exits(self, syntax: tree_sitter.Node) -> bool:
+        if syntax.type == "compound_statement" and _parts(syntax):
+            syntax = _parts(syntax)[-1]
+        return syntax.type == "command" and self._text(syntax.children[0]) == "exit"
+
+    def _command(self, syntax: tree_sitter.Node, after: _After, branch: tuple[int, ...]) -> Command:
+        parts = [syntax] if syntax.type == "variable_assignment" else syntax.children
+        words = [self._word(part) for part in parts if not part.type.endswith("redirect")]
+        line = " ".join(str(word.value) for word in words)
+        if switch := re.match(r"set\b.*? ([+-])(?:[a-z]*e|o errexit)", line):
+            self.errexit = switch[1] == "-"
+        self.commands.append(Command(words, after, branch))
+        return self.commands[-1]
+
+    def _word(self, syntax: tree_sitter.Node) -> Node:
+        row, column = syntax.start_point
+        return Node(self._text(syntax), row + 1, column + 1, syntax.start_byte, syntax.end_byte)
+
+    def _text(self, syntax: tree_sitter.Node) -> str:
+        source = self.text[syntax.start_byte : syntax.end_byte]
+        if syntax.type in _COMPUTED:
+            return "${(command)}"
+        if syntax.type in ("concatenation", "command_name", "variable_assignment"):
+            return "".join(map(self._text, syntax.children))
+        if syntax.type == "string":
+            return re.sub(r'\\(["\\])', r"\1", source[1:-1])
+        return source[1:-1] if syntax.type == "raw_string" else source
+
+
+def _parts(syntax: tree_sitter.Node) -> list[tree_sitter.Node]:
+    return [child for child in syntax.named_children if child.type != "comment"]
+
+
+def _joined_by(syntax: tree_sitter.Node, operator: str) -> bool:
+    return any(child.type == operator for child in syntax.children)
+
+
+def _keyword_start(syntax: tree_sitter.Node, keyword: str) -> int:
+    return next((child.start_byte for child in syntax.children if child.type == keyword), syntax.end_byte)
