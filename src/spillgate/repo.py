@@ -58,6 +58,9 @@ class Repo:
         query = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         return self.git(*query, ok=(0, 1)).decode().strip() or None
 
+    def is_shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository").strip() == b"true"
+
     def files(self) -> list[str]:
         """Tracked and untracked files that git does not ignore. A submodule is one entry."""
         if not self.is_git:

@@ -57,6 +57,13 @@ def is_local(host: str | None, local_hosts: Iterable[str] = ()) -> bool:
     return any(address in network for network in map(_network, local_hosts) if network)
 
 
+def is_cloud_model(name: str) -> bool:
+    """Whether a local Ollama would forward this model's requests to ollama.com."""
+    _, colon, tag = name.rpartition(":")
+    tag = tag.strip().lower()
+    return bool(colon) and (tag == "cloud" or (tag.endswith("-cloud") and "/" not in tag))
+
+
 def local_host_mistake(entry: str) -> str | None:
     """Why an entry cannot stand in `local_hosts`, if it cannot."""
     if network := _network(entry):

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from spillgate.display import quoted, suggestion
 from spillgate.policy.glob_mistakes import glob_mistake
-from spillgate.policy.hosts import host_of, is_local, is_loopback, local_host_mistake
+from spillgate.policy.hosts import host_of, is_cloud_model, is_local, is_loopback, local_host_mistake
 from spillgate.policy.model import LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE
 from spillgate.policy.patterns import pattern_mistake
 from spillgate.policy.rule_ids import SUPPRESSIBLE
@@ -35,6 +35,8 @@ def faults(data: Data) -> Iterator[Fault]:
         if mistake := local_host_mistake(entry):
             remedy = "List only machines of your own, as gpu.lan or 10.0.0.0/24, with no scheme or port."
             yield Fault(("local_hosts", index), mistake, remedy)
+    if is_cloud_model(data.get("local", {}).get("model") or ""):
+        yield Fault(("local", "model"), "runs in Ollama's cloud", "Name a model that runs on your machine.")
     for name, pattern in data.get("secret_patterns", {}).items():
         if mistake := pattern_mistake(pattern):
             yield Fault(("secret_patterns", name), mistake, "Correct the expression.")

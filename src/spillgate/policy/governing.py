@@ -1,0 +1,60 @@
+"""The policy that routing goes by. On a pull request, that is the base branch's."""
+
+import hashlib
+import os
+
+from spillgate.errors import SpillgateError, Unreadable
+from spillgate.policy.base import pull_request_base
+from spillgate.policy.load import PolicyFile, PolicyMissing, parse_policy
+from spillgate.policy.model import Policy
+from spillgate.repo import Repo
+from spillgate.trees import GitTree
+
+
+class GoverningPolicy:
+    """`change` is a pull request's own policy: it can call more things secret, and nothing else."""
+
+    def __init__(self, repo: Repo, file: PolicyFile) -> None:
+        self.file = file
+        self.change: Policy | None = None
+        self._changed = False
+        self._stamp = self._current_stamp()
+        self._own_source = self._read_own()
+        commit = pull_request_base(repo)
+        self.base = GitTree(repo, commit) if commit else None
+        source, name = self._own_source, file.name
+        if self.base and file.inside:
+            self.change = None if source is None else parse_policy(source, name)
+            try:
+                source, name = self.base.read(name), f"(base branch) {name}"
+            except Unreadable as error:
+                raise SpillgateError(
+                    f"a pull request is routed by its base branch's {name}, which cannot be read: {error}"
+                ) from None
+        if source is None:
+            raise PolicyMissing(name)
+        self.policy = parse_policy(source, name)
+        self.sha256 = hashlib.sha256(source).hexdigest()
+
+    def has_changed(self) -> bool:
+        """Whether the file has ever been seen to differ from what was loaded."""
+        if not self._changed and (stamp := self._current_stamp()) != self._stamp:
+            try:
+                self._changed = self._read_own() != self._own_source
+            except SpillgateError:
+                self._changed = True
+            self._stamp = stamp
+        return self._changed
+
+    def _read_own(self) -> bytes | None:
+        try:
+            return self.file.read()
+        except PolicyMissing:
+            return None
+
+    def _current_stamp(self) -> tuple[int, ...]:
+        try:
+            status = os.stat(self.file.path)
+        except OSError:
+            return ()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,73 @@
+"""The ledger: one JSON line per decision or outcome, from any number of writers."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from spillgate.errors import SpillgateError
+from spillgate.repo import STATE_FOLDER
+from spillgate.state.folder import open_private, state_folder
+from spillgate.state.records import Decision, Outcome
+
+LEDGER_NAME = "ledger.jsonl"
+ROTATE_AT_BYTES = 50_000_000
+MAX_FINDINGS = 20
+_LOCK_TIMEOUT_S = 10
+
+
+class LedgerError(SpillgateError):
+    """What cannot be recorded must not be offloaded."""
+
+
+class Ledger:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._lock = FileLock(root / STATE_FOLDER / "ledger.lock", timeout=_LOCK_TIMEOUT_S, mode=0o600)
+
+    def append(self, *records: Decision | Outcome) -> None:
+        """All of the records, or none and a `LedgerError`."""
+        lines = msgspec.json.Encoder().encode_lines([_abridged(record) for record in records])
+        try:
+            path = state_folder(self._root) / LEDGER_NAME
+            with self._lock.acquire(poll_interval=0.002):
+                if _append_whole(path, lines) >= ROTATE_AT_BYTES:
+                    stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
+                    path.rename(path.with_name(f"ledger-{stamp}-{os.urandom(2).hex()}.jsonl"))
+                    os.close(open_private(path))
+        except OSError as error:
+            cause = error.strerror or "another process holds its lock"
+            raise LedgerError(
+                f"cannot write {STATE_FOLDER}/{LEDGER_NAME} ({cause}), so nothing offloads"
+            ) from None
+
+
+def ledger_files(folder: Path) -> Iterable[Path]:
+    """The ledgers under a folder. In one folder the rotated ones come first, oldest to newest."""
+    return sorted(folder.rglob("*.jsonl"))
+
+
+def _abridged(record: Decision | Outcome) -> Decision | Outcome:
+    if isinstance(record, Decision) and len(record.findings) > MAX_FINDINGS:
+        return msgspec.structs.replace(record, findings=record.findings[:MAX_FINDINGS])
+    return record
+
+
+def _append_whole(path: Path, lines: bytes) -> int:
+    """Returns the new size."""
+    with open(open_private(path), "r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - 1, 0))
+        if file.read(1) not in (b"", b"\n"):
+            # A writer was killed in mid-line. That line must not swallow ours.
+            lines = b"\n" + lines
+        try:
+            if file.write(lines) != len(lines):
+                raise OSError(0, "No space left on device")
+        except OSError:
+            file.truncate(size)
+            raise
+    return size + len(lines)

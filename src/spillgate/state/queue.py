@@ -1,0 +1,110 @@
+"""Jobs parked while the remote was out of reach, in SQLite so that no crash loses one."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from spillgate.errors import SpillgateError
+from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.state.folder import open_private, state_folder
+
+FORMAT_VERSION = 1
+_NAME = "queue.sqlite3"
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS jobs
+        (id TEXT PRIMARY KEY, parked_at TEXT, state TEXT, status INTEGER, job BLOB);
+    PRAGMA user_version = {FORMAT_VERSION};
+    COMMIT;
+"""
+State = Literal["parked", "running", "interrupted", "failed"]
+
+
+class ParkedJob(NamedTuple):
+    id: str
+    parked_at: str
+    state: State
+    status: int | None
+    job: bytes
+    """Whatever `run` needs to start it again."""
+
+
+class Queue:
+    """Whoever runs a job holds its lock file. The system frees that lock however the process ends."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._path = repo.root / STATE_FOLDER / _NAME
+
+    def park(self, job_id: str, job: object) -> None:
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        self._execute(
+            "INSERT INTO jobs VALUES (?, ?, 'parked', NULL, ?)", job_id, now, msgspec.json.encode(job)
+        )
+
+    def jobs(self) -> list[ParkedJob]:
+        """Oldest first."""
+        if not self._path.exists():
+            return []
+        # A queue that came with a clone would run a stranger's commands.
+        if self._repo.is_git and self._repo.git("ls-files", "--", f":(icase){STATE_FOLDER}/{_NAME}*"):
+            raise SpillgateError(f"{STATE_FOLDER}/{_NAME} is tracked by git, so it is not trusted; remove it")
+        for job in self._select():
+            if job.state == "running":
+                with self.claim(job.id):
+                    pass
+        return self._select()
+
+    @contextmanager
+    def claim(self, job_id: str) -> Iterator[ParkedJob | None]:
+        """The job, held against other processes; None if it is gone or another one holds it."""
+        lock = FileLock(state_folder(self._repo.root) / f"job-{job_id}.lock", mode=0o600)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            yield None
+            return
+        try:
+            # Nobody held the lock, so whoever marked it as running has died.
+            self._execute("UPDATE jobs SET state = 'interrupted' WHERE id = ? AND state = 'running'", job_id)
+            yield next((job for job in self._select(job_id)), None)
+        finally:
+            gone = not self._select(job_id)
+            lock.release()
+            if gone:
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink()
+
+    def mark(self, job_id: str, state: State, status: int | None = None) -> None:
+        self._execute("UPDATE jobs SET state = ?, status = ? WHERE id = ?", state, status, job_id)
+
+    def remove(self, job_id: str) -> None:
+        self._execute("DELETE FROM jobs WHERE id = ?", job_id)
+
+    def _select(self, job_id: str | None = None) -> list[ParkedJob]:
+        rows = self._execute("SELECT * FROM jobs WHERE id = coalesce(?, id) ORDER BY rowid", job_id)
+        return [ParkedJob._make(row) for row in rows]
+
+    def _execute(self, statement: str, *values: object) -> list[tuple[object, ...]]:
+        state_folder(self._repo.root)
+        if not self._path.is_file() or self._path.is_symlink():
+            os.close(open_private(self._path))
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as database:
+                # A finished job's prompt must not linger in free pages.
+                database.execute("PRAGMA secure_delete = ON")
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT_VERSION:
+                    raise SpillgateError(f"{STATE_FOLDER}/{_NAME} was written by a newer spillgate")
+                if version == 0:
+                    database.executescript(_SCHEMA)
+                return database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise SpillgateError(f"cannot use {STATE_FOLDER}/{_NAME}: {error}") from None
