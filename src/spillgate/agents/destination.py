@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
+from spillgate.agents.ci.gate import Gate
 from spillgate.agents.setting import UNSET, Setting
 
 
@@ -40,3 +41,5 @@ class Destination(NamedTuple):
     """Names of containers that run beside the tool."""
     cause: tuple[str, ...] = ()
     """Destinations of one file and default host that share a cause make one finding."""
+    gate: Gate | None = None
+    """Set in CI."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from spillgate.agents.destination import Destination
 from spillgate.agents.files import Reader
+from spillgate.agents.markers import VARIABLE_MARKER
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import Env
 from spillgate.agents.workspace import HOME, Workspace, join, upward
@@ -21,6 +22,7 @@ class Launch:
     """None where the repository's files are out of the tool's reach."""
     env: Env
     args: tuple[Setting, ...] = ()
+    is_command: bool = False
 
     def destinations(self, reader: Reader) -> Iterator[Destination]:
         yield from reader.load().destinations(self)
@@ -39,6 +41,10 @@ class Launch:
         """The files merged. If there is none, the place where the strongest would be."""
         return merged(*self.layers(syntax, *names, parents=parents))
 
+    def own_file(self, syntax: Syntax) -> Setting:
+        """The config that shows the tool to be in use, unless a command or a variable does."""
+        return UNSET if self.at.exists else self.workspace.load(self.at.path, syntax)
+
     def origin(self, config: Setting) -> Setting:
         """Where to report a setting that is missing from `config`."""
         return Setting(config.path, config.line, config.column) if config.exists else self.at
@@ -47,9 +53,7 @@ class Launch:
         """The variables of dotenv files, given strongest first."""
         variables = Env()
         for path in reversed(list(paths)):
-            document = self.workspace.load(
-                path, "dotenv", marker=r"(?i)URL|BASE|HOST|MODEL|ENDPOINT|AIDER|USE_"
-            )
+            document = self.workspace.load_if(path, "dotenv", VARIABLE_MARKER)
             variables.update(self.env.overlaid(variables).define(document.entries()))
         return variables
 

@@ -64,7 +64,7 @@ class Env(dict[str, Setting]):
 
 def unknown(source: str) -> str:
     """What stands for a value that cannot be seen."""
-    return "${" + re.sub(r"[^\w.]+", "_", source).strip("_") + "}"
+    return "${" + re.sub(r"\W+", "_", source).strip("_") + "}"
 
 
 def is_unknown(text: str) -> bool:

@@ -3,15 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
 from spillgate.documents.node import Node
 from spillgate.documents.syntax import Syntax, parse
-from spillgate.errors import Missing, TooLarge, Unreadable
-from spillgate.files import MAX_CONFIG_BYTES, decode_text
+from spillgate.errors import Missing, Unreadable
+from spillgate.files import decode_text
 from spillgate.policy.hosts import host_of, is_local
 from spillgate.policy.model import Policy
 from spillgate.trees import Tree
@@ -41,7 +41,8 @@ class Workspace:
         self.texts: dict[str, str] = {}
         self.syntaxes: dict[str, Syntax] = {}
         self.unreadable: dict[str, Unreadable] = {}
-        self._documents: dict[str, Setting] = {}
+        self._documents: dict[tuple[str, Syntax], Setting] = {}
+        self._glanced = ("", "")
 
     @cached_property
     def paths(self) -> frozenset[str]:
@@ -52,32 +53,37 @@ class Workspace:
 
     def text(self, path: str) -> str:
         """Empty if the file is not in the tree or cannot be read."""
-        if path not in self.texts and path in self.paths:
-            with self.reading(path):
-                self.texts[path] = decode_text(self.tree.read(path))
-        return self.texts.get(path, "")
+        with self.reading(path):
+            return self._read(path)
+        return ""
+
+    def glance(self, path: str) -> str:
+        """The text as far as it can be had, for a search. Nothing is held against the file."""
+        if self._glanced[0] != path:
+            data = b""
+            with suppress(Unreadable):
+                data = self.tree.read(path, _MAX_SEARCHED_BYTES) if path in self.paths else b""
+            self._glanced = path, decode_text(data, "replace")
+        return self._glanced[1]
 
     def mentions(self, path: str, marker: str) -> bool:
-        """Whether a file of a common kind is worth parsing. One that is not never gets a finding."""
-        try:
-            data = self.tree.read(path, _MAX_SEARCHED_BYTES) if path in self.paths else b""
-        except Unreadable:
-            return False
-        found = re.search(marker, decode_text(data, "replace")) is not None
-        if found and len(data) > MAX_CONFIG_BYTES:
-            self.unreadable[path] = TooLarge(MAX_CONFIG_BYTES)
-        return found
+        return re.search(marker, self.glance(path)) is not None
 
-    def load(self, path: str, syntax: Syntax, marker: str = "") -> Setting:
-        """The root of a file. It does not exist if the file is missing, unreadable or without `marker`."""
-        if path not in self._documents and (not marker or self.mentions(path, marker)):
-            self._documents[path] = Setting(path)
-            self.syntaxes[path] = syntax
-            text = self.text(path)
-            if path in self.texts:
-                with self.reading(path):
-                    self._documents[path] = Setting(path).holding(parse(text, syntax))
-        return self._documents.get(path, Setting(path))
+    def load(self, path: str, syntax: Syntax) -> Setting:
+        """The root of an agent's config. It does not exist if the file is missing or unreadable."""
+        with self.reading(path):
+            return self._parse(path, syntax)
+        return Setting(path)
+
+    def peek(self, path: str, syntax: Syntax) -> Setting:
+        """The root of an ordinary file that an agent's config refers to. It is no finding if unreadable."""
+        with suppress(Unreadable):
+            return self._parse(path, syntax)
+        return Setting(path)
+
+    def load_if(self, path: str, syntax: Syntax, marker: str) -> Setting:
+        """The root of a file that counts as an agent's config only if it holds `marker`."""
+        return self.load(path, syntax) if self.mentions(path, marker) else self.peek(path, syntax)
 
     @contextmanager
     def reading(self, path: str) -> Iterator[None]:
@@ -88,6 +94,19 @@ class Workspace:
             pass
         except Unreadable as error:
             self.unreadable.setdefault(path, error)
+
+    def _read(self, path: str) -> str:
+        if path not in self.paths:
+            raise Missing
+        if path not in self.texts:
+            self.texts[path] = decode_text(self.tree.read(path))
+        return self.texts[path]
+
+    def _parse(self, path: str, syntax: Syntax) -> Setting:
+        if (path, syntax) not in self._documents:
+            self._documents[path, syntax] = Setting(path).holding(parse(self._read(path), syntax))
+            self.syntaxes.setdefault(path, syntax)
+        return self._documents[path, syntax]
 
 
 def join(folder: str, name: str) -> str:

@@ -22,7 +22,7 @@ def judge(found: Destination, policy: Policy) -> Finding | None:
     stays = is_local(host, (*policy.local_hosts, *found.neighbours))
     if found.ignored and not stays:
         message = f"{found.tool} ignores {found.ignored.name} here and {_sends(found, host)}: {found.why}"
-        return finding_at(found.ignored, "ignored-override", message, remedy(found), host)
+        return finding_at(found.ignored, "ignored-override", message, remedy(found), host, found.cause)
     if found.url and (not stays or (found.role is not Role.MCP and is_policy_remote(found.url.text, policy))):
         return _remote_url(found, host, policy)
     if not stays:

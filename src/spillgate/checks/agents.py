@@ -1,18 +1,19 @@
 """The `agents` group of rules: every place to which the repository's agents send something."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterator
 
 from spillgate.agents.destination import Destination, Edit, Role
-from spillgate.agents.files import configs
-from spillgate.agents.launch import Launch
-from spillgate.agents.setting import Setting
+from spillgate.agents.survey import survey
 from spillgate.agents.workspace import Workspace
 from spillgate.checks.agent_rules import judge
+from spillgate.checks.ci_rules import judge_in_ci
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable
 from spillgate.policy.model import Policy
 from spillgate.trees import Tree
+
+Reviewed = dict[Finding, tuple[Edit, ...]]
 
 
 def agent_findings(tree: Tree, policy: Policy) -> tuple[list[Finding], set[str]]:
@@ -21,36 +22,59 @@ def agent_findings(tree: Tree, policy: Policy) -> tuple[list[Finding], set[str]]
     return list(review(workspace)), {*workspace.texts, *workspace.unreadable}
 
 
-def review(workspace: Workspace) -> dict[Finding, tuple[Edit, ...]]:
-    """Each finding, with the edits that would settle it."""
-    judged = list(_by_cause(_destinations(workspace), workspace.policy))
+def review(workspace: Workspace) -> Reviewed:
+    """One finding for each cause, with the edits that would settle it."""
+    causes: dict[Hashable, tuple[Finding, tuple[Edit, ...]]] = {}
+    for destination in _without_spare_variables(list(survey(workspace))):
+        for finding in _findings(destination, workspace.policy):
+            cause = _cause(finding, destination)
+            first, edits = causes.get(cause, (finding, ()))
+            fixable = not destination.gate and finding.rule not in ("remote-model", "endpoint-unresolved")
+            causes[cause] = first, edits + (destination.edits if fixable else ())
     # What is missing from a file cannot be told while the file cannot be read.
-    judged = [(finding, edits) for finding, edits in judged if finding.path not in workspace.unreadable]
-    judged += [(finding, ()) for finding in _unreadable(workspace)]
-    seen: Counter[object] = Counter()
+    judged = [pair for pair in causes.values() if pair[0].path not in workspace.unreadable]
+    return _numbered(judged + [(finding, ()) for finding in _unreadable(workspace)])
+
+
+def _without_spare_variables(found: list[Destination]) -> list[Destination]:
+    """A CI variable is judged once: with the agent that reads it, or else under its best gate.
+
+    Main models come first, since the first destination of a cause gives the finding its words.
+    """
+    loose = {id(each): each for each in found if each.gate and not each.gate.step}
+    kept = [each for each in found if id(each) not in loose]
+    places = {(each.url.path, each.url.line) for each in kept if each.gate}
+    for variable in sorted(loose.values(), key=lambda each: not (each.gate and each.gate.clears)):
+        if (place := (variable.at.path, variable.at.line)) not in places:
+            places.add(place)
+            kept.append(variable)
+    return sorted(kept, key=lambda each: each.role is not Role.MAIN)
+
+
+def _findings(found: Destination, policy: Policy) -> list[Finding]:
+    if found.gate:
+        return judge_in_ci(found, found.gate, policy)
+    finding = judge(found, policy)
+    return [finding] if finding else []
+
+
+def _cause(finding: Finding, found: Destination) -> Hashable:
+    if found.gate and finding.rule == "ungated-agent":
+        step = found.gate.step
+        return finding.rule, step.path, step.line, step.column
+    if found.cause and finding.identity == found.cause:
+        return finding.path, finding.host, found.tool, found.cause
+    return finding.path, finding.host, finding.line, finding.column
+
+
+def _numbered(judged: list[tuple[Finding, tuple[Edit, ...]]]) -> Reviewed:
+    """Makes identities differ where a file has several findings that look alike."""
+    seen: Counter[Hashable] = Counter()
     numbered = {}
     for finding, edits in sorted(judged, key=lambda pair: pair[0][:4]):
-        seen[cause := (finding.path, finding.rule, finding.host, finding.identity)] += 1
-        numbered[finding._replace(identity=(finding.identity, seen[cause]))] = edits
+        seen[kind := (finding.path, finding.rule, finding.host, finding.identity)] += 1
+        numbered[finding._replace(identity=(finding.identity, seen[kind]))] = edits
     return numbered
-
-
-def _destinations(workspace: Workspace) -> Iterator[Destination]:
-    for reader, folder, path in configs(workspace.tree.paths):
-        yield from Launch(workspace, Setting(path), folder, workspace.environ).destinations(reader)
-
-
-def _by_cause(found: Iterable[Destination], policy: Policy) -> Iterable[tuple[Finding, tuple[Edit, ...]]]:
-    """One finding for each place, or for each cause that a tool names. The main model speaks first."""
-    causes: dict[object, tuple[Finding, tuple[Edit, ...]]] = {}
-    for destination in sorted(found, key=lambda destination: destination.role is not Role.MAIN):
-        if finding := judge(destination, policy):
-            named = finding.identity == destination.cause != ()
-            place = destination.cause if named else (finding.line, finding.column)
-            key = (finding.path, finding.host, place, destination.tool if named else "")
-            first, edits = causes.get(key, (finding, ()))
-            causes[key] = first, edits if finding.rule == "remote-model" else edits + destination.edits
-    return causes.values()
 
 
 def _unreadable(workspace: Workspace) -> Iterator[Finding]:

@@ -45,6 +45,17 @@ def parse_shell(text: str, *, errexit: bool = False) -> Script:
     return Script(reader.commands, () if unsure else succeeded)
 
 
+def parse_assignments(text: str) -> Node:
+    """A mapping of each variable to the last value that the script gives it."""
+    variables = {}
+    for word in (word for command in parse_shell(text).commands for word in command.words):
+        name, equals, value = str(word.value).partition("=")
+        if equals and text.startswith(f"{name}=", word.start):
+            skip = len(name) + 1
+            variables[name] = Node(value, word.line, word.column + skip, word.start + skip, word.end)
+    return Node(variables, 1, 1, 0, len(text))
+
+
 def _may_exit_well(command: Command) -> bool:
     name, *status = (str(word.value) for word in command.words)
     return name == "exit" and not re.fullmatch(r"[1-9]\d?", "".join(status))
@@ -151,7 +162,7 @@ class _Reader:
     def _text(self, syntax: tree_sitter.Node) -> str:
         source = self.text[syntax.start_byte : syntax.end_byte]
         if syntax.type in _COMPUTED:
-            return "${(command)}"
+            return "${command}"
         if syntax.type in ("concatenation", "command_name", "variable_assignment"):
             return "".join(map(self._text, syntax.children))
         if syntax.type == "string":

@@ -5,7 +5,7 @@ from typing import Literal
 
 from spillgate.documents.node import Node
 
-Syntax = Literal["json", "jsonc", "yaml", "toml", "dotenv", "front matter"]
+Syntax = Literal["json", "jsonc", "yaml", "toml", "dotenv", "shell", "front matter"]
 
 
 def parse(text: str, syntax: Syntax) -> Node:
@@ -15,6 +15,12 @@ def parse(text: str, syntax: Syntax) -> Node:
         from spillgate.documents.dotenv_file import parse_dotenv
 
         return parse_dotenv(text)
+    if syntax == "shell":
+        from spillgate.documents.shell import parse_assignments
+
+        return parse_assignments(text)
+    if syntax == "front matter":
+        return _front_matter(text)
     if syntax == "toml":
         from spillgate.documents.toml_file import parse_toml
 
@@ -28,11 +34,18 @@ def parse(text: str, syntax: Syntax) -> Node:
         return parse_json(text, comments=lenient, trailing_commas=lenient)
     from spillgate.documents.yaml_file import parse_yaml
 
-    if syntax == "front matter":
-        header = re.match(r"---\s*?\n.*?^(?=---)", text, re.DOTALL | re.MULTILINE)
-        text = header[0] if header else ""
     *earlier, last = [document for document in parse_yaml(text) if document.value is not None] or [empty]
     for document in reversed(earlier):
         if isinstance(document.value, dict) and isinstance(last.value, dict):
             last.value = document.value | last.value
     return last
+
+
+def _front_matter(text: str) -> Node:
+    """The one-word values of a Markdown header. Tools accept headers that are not valid YAML."""
+    header = re.match(r"(?ms)---\s*?\n.*?^---", text)
+    values = {}
+    for pair in re.finditer(r"""(?m)^([\w-]+):[ \t]*(["']?([^\s"']+)["']?)""", header[0] if header else ""):
+        line, column = text.count("\n", 0, pair.start()) + 1, pair.start(2) - pair.start() + 1
+        values[pair[1]] = Node(pair[3], line, column, *pair.span(2))
+    return Node(values, 1, 1, 0, len(text))

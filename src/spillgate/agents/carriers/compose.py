@@ -1,0 +1,60 @@
+"""Docker Compose files."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from spillgate.agents.carriers.carried import carried, in_container
+from spillgate.agents.destination import Destination
+from spillgate.agents.files import reader_of_package
+from spillgate.agents.launch import Launch
+from spillgate.agents.setting import Setting, merged
+from spillgate.agents.variables import Env, variables_in
+from spillgate.agents.workspace import join
+
+_BASE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+
+
+def destinations(launch: Launch) -> Iterator[Destination]:
+    path = launch.at.path
+    base = re.sub(r"\.override(?=\.ya?ml$)", "", path)
+    files = [launch.workspace.load(name, "yaml") for name in dict.fromkeys((path, base))]
+    outside = launch.dotenv(launch.paths(".env")).overlaid(launch.env)
+    # A variable that is not set takes its default, so the machine's own variables count for nothing else.
+    inside = replace(launch, env=Env())
+    for name in files[0]["services"].entries():
+        layers = [file["services", name] for file in reversed(files)]
+        variables = inside.dotenv(reversed([path for layer in layers for path in _env_files(layer)]))
+        for layer in layers:
+            given = variables_in(layer["environment"]).items()
+            variables.update({key: outside.expand(value) for key, value in given})
+        found = list(carried(inside, variables))
+        image = outside.expand(files[0]["services", name, "image"])
+        if reader := reader_of_package(image.text):
+            found += replace(inside, at=image, env=variables, is_command=True).destinations(reader)
+        own = (each for each in found if (each.url or each.at).path == path)
+        yield from in_container(own, service_names(merged(*files)))
+
+
+def services_loading(launch: Launch, env_file: str) -> frozenset[str]:
+    """The names of the services that run beside a container which is given `env_file`."""
+    for path in launch.paths(*_BASE_FILES):
+        compose = launch.workspace.peek(path, "yaml")
+        loaded = [name for service in compose["services"] for name in _env_files(service)]
+        if compose.exists and env_file in (*loaded, *launch.paths(".env")):
+            return service_names(compose)
+    return frozenset()
+
+
+def _env_files(service: Setting) -> list[str]:
+    folder = posixpath.dirname(service.path)
+    return [join(folder, (entry["path"] or entry).text) for entry in service["env_file"]]
+
+
+def service_names(compose: Setting) -> frozenset[str]:
+    names = set(compose["services"].entries())
+    for service in compose["services"]:
+        names.update(service["container_name"].texts(), service["hostname"].texts())
+        names.update(alias for network in service["networks"] for alias in network["aliases"].texts())
+    return frozenset(names)

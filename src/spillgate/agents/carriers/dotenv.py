@@ -1,0 +1,16 @@
+"""Dotenv files and their templates, which become one by being copied."""
+
+import re
+from collections.abc import Iterator
+
+from spillgate.agents.carriers.carried import carried
+from spillgate.agents.carriers.compose import services_loading
+from spillgate.agents.destination import Destination
+from spillgate.agents.launch import Launch
+
+
+def destinations(launch: Launch) -> Iterator[Destination]:
+    path = launch.at.path
+    neighbours = services_loading(launch, re.sub(r"[._-](example|sample|template|dist)$", "", path))
+    for found in carried(launch, launch.dotenv([path])):
+        yield found._replace(neighbours=neighbours)

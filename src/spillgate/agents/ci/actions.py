@@ -1,0 +1,97 @@
+"""GitHub Actions that are agents."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from spillgate.agents.destination import Destination, Role
+from spillgate.agents.files import reader_of_action, reader_of_package
+from spillgate.agents.launch import Launch
+from spillgate.agents.markers import AGENT_WORDS, MODEL_KEYS
+from spillgate.agents.providers import ANTHROPIC, OPENAI, default_host
+from spillgate.agents.setting import UNSET
+from spillgate.agents.variables import Env
+from spillgate.display import quoted
+
+# Inputs that an action turns into a variable or an option of the tool that it wraps.
+_VARIABLES = {
+    "use_bedrock": "CLAUDE_CODE_USE_BEDROCK",
+    "use_vertex": "CLAUDE_CODE_USE_VERTEX",
+    "use_foundry": "CLAUDE_CODE_USE_FOUNDRY",
+    "use_vertex_ai": "GOOGLE_GENAI_USE_VERTEXAI",
+    "use_gemini_code_assist": "GOOGLE_GENAI_USE_GCA",
+    "gemini_model": "GEMINI_MODEL",
+    "openai_base_url": "OPENAI_BASE_URL",
+    "openai_model": "OPENAI_MODEL",
+}
+_OPTIONS = {"settings": "--settings", "model": "--model", "mcp_config": "--mcp-config"}
+_NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release|docker"
+_URL_INPUT = r"(?!git).*(base_?url|api_?base|api_?url|endpoint(_url)?|ollama_(host|url)|llm_url)"
+
+
+def action_destinations(launch: Launch, inputs: Env) -> Iterator[Destination]:
+    """`launch.at` is the step's `uses`. The names of `inputs` are in lower case, with underscores."""
+    name, _, version = launch.at.text.lower().partition("@")
+    if name == "openai/codex-action":
+        url, why = inputs["responses_api_endpoint"], "responses-api-endpoint is not set"
+        yield Destination("Codex", launch.at, url, OPENAI, why, model=inputs["model"])
+    elif name == "actions/ai-inference":
+        yield _inference(launch, inputs, version)
+    elif reader := reader_of_action(name) or reader_of_package(name.removeprefix("docker://")):
+        yield from _with_inputs(launch, inputs, anywhere=reader.module == "tools.pr_agent").destinations(
+            reader
+        )
+        yield from _side_channels(launch, inputs, name, version)
+    else:
+        yield from _third_party(launch, inputs, name)
+
+
+def _with_inputs(launch: Launch, inputs: Env, anywhere: bool) -> Launch:
+    """`anywhere`: the tool fetches its config through the API, and needs no checkout."""
+    env = launch.env.overlaid({name: inputs[key] for key, name in _VARIABLES.items() if inputs[key]})
+    args = [
+        word for key, flag in _OPTIONS.items() if inputs[key] for word in (UNSET.saying(flag), inputs[key])
+    ]
+    extra = inputs["claude_args"]
+    try:
+        args += map(extra.saying, shlex.split(extra.text))
+    except ValueError:
+        args += map(extra.saying, extra.text.split())
+    return replace(launch, env=env, args=tuple(args), folder="" if anywhere else launch.folder)
+
+
+def _side_channels(launch: Launch, inputs: Env, name: str, version: str) -> Iterator[Destination]:
+    classifies = not inputs["classify_inline_comments"].is_off and not re.match(r"beta|v0", version)
+    if name == "anthropics/claude-code-action" and inputs["anthropic_api_key"] and classifies:
+        why = "whatever the base URL, comments go there unless classify_inline_comments is false"
+        yield Destination("Claude Code", launch.at, default=ANTHROPIC, why=why, role=Role.SECONDARY)
+    if name.endswith("/opencode/github") and not inputs["share"].is_off:
+        why, advice = "it shares sessions, by default so in a public repository", "Set share to false."
+        at = inputs["share"] or launch.at
+        yield Destination("OpenCode", at, default="opncd.ai", why=why, role=Role.SHARE, advice=advice)
+
+
+def _inference(launch: Launch, inputs: Env, version: str) -> Destination:
+    found = Destination("actions/ai-inference", launch.at, model=inputs["model"])
+    if re.match(r"v[3-9]|main", version):
+        ignored = inputs["endpoint"] if launch.workspace.is_local(inputs["endpoint"].text) else UNSET
+        return found._replace(default=default_host("copilot"), why="it always uses Copilot", ignored=ignored)
+    return found._replace(url=inputs["endpoint"], default=default_host("github"), why="endpoint is not set")
+
+
+def _third_party(launch: Launch, inputs: Env, name: str) -> Iterator[Destination]:
+    """An action is an agent if it is given a vendor's key, or is named like one and given a task."""
+    title = name.partition("/")[2]
+    named = re.search(AGENT_WORDS, title) and not re.search(_NOT_AN_AGENT, title)
+    given = Env({key.lower(): value for key, value in launch.env.items()} if named else {}).overlaid(inputs)
+    vendors = [key.partition("_")[0] for key in given if re.fullmatch(MODEL_KEYS, key) and given[key]]
+    if not (vendors or (named and any(re.search(r"model|prompt|api_?key|provider", key) for key in given))):
+        return
+    url = given.first(*(key for key in (*inputs, *given) if re.fullmatch(_URL_INPUT, key)))
+    provider = given.first(*(key for key in given if key.endswith("provider"))).text
+    host = default_host(provider) or next(filter(None, map(default_host, vendors)), None)
+    model = given.first(*(key for key in given if key.endswith("model")))
+    yield Destination(
+        f"The action {quoted(name)}", launch.at, url, host, "it is given no base URL", model=model
+    )

@@ -1,0 +1,116 @@
+"""GitHub workflows: their jobs, and the decisions that pass from one job to another."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
+from spillgate.agents.ci.gate import Cover
+from spillgate.agents.ci.github_steps import MATRIX, Steps
+from spillgate.agents.ci.job import Job
+from spillgate.agents.ci.relevance import leads_to_agent
+from spillgate.agents.destination import Destination
+from spillgate.agents.launch import Launch
+from spillgate.agents.setting import Setting
+from spillgate.agents.variables import Env
+from spillgate.agents.workspace import Workspace
+
+_MAX_NESTING = 4
+
+
+class _Outcome(NamedTuple):
+    outputs: dict[str, Signal]
+    decisions: list[Signal]
+    """The decisions that were positive if the job succeeded."""
+
+
+def destinations(launch: Launch) -> Iterator[Destination]:
+    workspace, path = launch.workspace, launch.at.path
+    if not leads_to_agent(workspace, path):
+        return
+    workflow = workspace.load(path, "yaml")
+    triggers = [*workflow["on"].entries()] or workflow["on"].texts()
+    # A workflow that only others call is judged under their conditions.
+    if triggers != ["workflow_call"] or not _has_caller(workspace, path):
+        yield from _Workflow(workspace, workflow, Env(), [], 0).destinations()
+
+
+def _has_caller(workspace: Workspace, path: str) -> bool:
+    folder = path.rpartition("/")[0]
+    others = (other for other in workspace.paths if other.startswith(f"{folder}/") and other != path)
+    return any(
+        workspace.mentions(other, rf"(?m)^[^#\n]*uses:[ '\"]+\./{re.escape(path)}") for other in others
+    )
+
+
+class _Workflow:
+    def __init__(
+        self, workspace: Workspace, workflow: Setting, inputs: Env, decisions: list[Signal], depth: int
+    ) -> None:
+        self.workspace = workspace
+        self.workflow = workflow
+        self.inputs = inputs
+        self.decisions = decisions
+        self.depth = depth
+        self.outcomes: dict[str, _Outcome] = {}
+
+    def destinations(self) -> Iterator[Destination]:
+        pending = {name.lower(): job for name, job in self.workflow["jobs"].entries().items()}
+        while pending:
+            ready = (name for name, job in pending.items() if not pending.keys() & _needs(job))
+            name = next(ready, next(iter(pending)))
+            yield from self._job(name, pending.pop(name))
+
+    def _job(self, name: str, config: Setting) -> Iterator[Destination]:
+        needed = {other: self.outcomes[other] for other in _needs(config) if other in self.outcomes}
+        signals = {
+            f"needs.{other}.outputs.{key}": signal
+            for other, outcome in needed.items()
+            for key, signal in outcome.outputs.items()
+        }
+        job = Job(self.workspace, name, neighbours=frozenset(config["services"].entries()))
+        steps = Steps(job, signals, self.inputs, [*self.decisions, *_own_decisions(config, needed, signals)])
+        for block in (self.workflow["env"], config["container", "env"], config["env"]):
+            steps.env.update(steps.values(block))
+        if config["uses"].text.startswith("./") and self.depth < _MAX_NESTING:
+            path = config["uses"].text[2:]
+            if leads_to_agent(self.workspace, path):
+                called, inputs = self.workspace.load(path, "yaml"), steps.values(config["with"])
+                yield from _Workflow(
+                    self.workspace, called, inputs, steps.decisions, self.depth + 1
+                ).destinations()
+        defaults = config["defaults", "run"].over(self.workflow["defaults", "run"])
+        steps.follow([config] if config["uses"] else config["steps"], defaults)
+        yield from job.finish()
+        outputs = {key.lower(): steps.signal(value) for key, value in config["outputs"].entries().items()}
+        may_fail = config["continue-on-error"] and not config["continue-on-error"].is_off
+        self.outcomes[name] = _Outcome(
+            {key: signal for key, signal in outputs.items() if signal},
+            steps.decisions + ([] if may_fail else steps.passed),
+        )
+
+
+def _needs(job: Setting) -> set[str]:
+    return {name.lower() for name in job["needs"].texts()}
+
+
+def _own_decisions(job: Setting, needed: dict[str, _Outcome], signals: dict[str, Signal]) -> list[Signal]:
+    """The decisions that were positive if the job runs at all."""
+    condition = Steps.condition(job)
+    found = [required(condition, signals)]
+    if not runs_after_failure(condition):
+        found += (decision for outcome in needed.values() for decision in outcome.decisions)
+    matrix = job["strategy", "matrix"]
+    axes = {"": matrix} if matrix.text else matrix.entries()
+    for key, axis in axes.items():
+        source = re.fullmatch(r"fromjson\(([\w.-]+)\)", expression(axis.text))
+        signal = signals.get(source[1]) if source else None
+        # `include` adds jobs of its own, unless it is the whole matrix.
+        if (
+            signal
+            and signal.positive == MATRIX
+            and key != "exclude"
+            and (len(axes) == 1 or "include" not in axes)
+        ):
+            found.append(signal)
+    return [signal for signal in found if signal and signal.cover > Cover.NOTHING]

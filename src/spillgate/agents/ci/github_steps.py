@@ -1,0 +1,168 @@
+"""The steps of a GitHub job or of a composite action."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from spillgate.agents.ci.actions import action_destinations
+from spillgate.agents.ci.commands import cover_of, covers_checkout
+from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
+from spillgate.agents.ci.gate import Cover
+from spillgate.agents.ci.job import Job, router_variables
+from spillgate.agents.ci.relevance import leads_to_agent
+from spillgate.agents.setting import UNSET, Setting
+from spillgate.agents.shell import Call, Shell
+from spillgate.agents.variables import Env, assignment, unknown
+from spillgate.agents.workspace import join
+
+MATRIX = "matrix"
+_MAX_NESTING = 5
+
+
+@dataclass
+class Steps:
+    job: Job
+    signals: dict[str, Signal]
+    inputs: Env
+    decisions: list[Signal]
+    """The decisions that were positive if any of these steps runs."""
+    passed: list[Signal] = field(default_factory=list)
+    """The decisions that were positive if no step so far has failed."""
+    env: Env = field(default_factory=Env)
+    known: dict[str, str] = field(default_factory=dict)
+    """The step outputs whose values can be told."""
+    depth: int = 0
+
+    @staticmethod
+    def condition(owner: Setting) -> str:
+        # Not stripped: a line break after `}}` makes the condition a string, which is always true.
+        return expression(str(owner["if"].node.value)) if owner["if"].node else ""
+
+    def follow(self, steps: Iterable[Setting], defaults: Setting) -> None:
+        for step in steps:
+            condition = self.condition(step)
+            decisions = [*self.decisions, *filter(None, [required(condition, self.signals)])]
+            decisions += [] if runs_after_failure(condition) else self.passed
+            env = self.env.overlaid(self.values(step["env"]))
+            if step["run"]:
+                self._run(step, step.over(defaults), env, self._cover(decisions))
+            elif step["uses"]:
+                self._use(step, env, decisions)
+
+    def values(self, block: Setting) -> Env:
+        return Env({name: self._resolved(value, self.env) for name, value in block.entries().items()})
+
+    def signal(self, output: Setting) -> Signal | None:
+        """What an output of the job or the action says about a decision."""
+        source = expression(output.text)
+        derived = required(source, self.signals)
+        return self.signals.get(source) or (derived._replace(positive="true") if derived else None)
+
+    def _cover(self, decisions: list[Signal]) -> Cover:
+        """A decision on one checkout does not cover another."""
+        covers = (
+            min(signal.cover, Cover.SOME_FILES)
+            if signal.checkouts and not self.job.checkouts <= signal.checkouts
+            else signal.cover
+            for signal in decisions
+        )
+        return max(covers, default=Cover.NOTHING)
+
+    def _resolved(self, value: Setting, env: Env) -> Setting:
+        def substitute(match: re.Match[str]) -> str:
+            context, _, name = match[1].strip().partition(".")
+            source = {"env": env, "inputs": self.inputs}.get(context, Env())
+            text = source[name].text if name in source else self.known.get(expression(match[0]))
+            return unknown(match[1]) if text is None else text[:1000].replace("\n", " ")
+
+        return value.saying(re.sub(r"\$\{\{((?:[^}]|\}(?!\}))*+)\}\}", substitute, value.text))
+
+    def _run(self, step: Setting, settings: Setting, env: Env, cover: Cover) -> None:
+        name = settings["shell"].text
+        if name.startswith(("python", "node")):
+            return
+        shell = Shell(self.job.workspace, env, join("", settings["working-directory"].text))
+        calls = self.job.script(shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh"))
+        self._record_writes(step, calls)
+        if cleared := cover_of(shell.succeeded):
+            signal = Signal("success", cleared, self.job.checkouts)
+            self.signals[f"steps.{step['id'].text.lower()}.outcome"] = signal
+            self.passed += [signal] if _is_certain(step) else []
+
+    def _record_writes(self, step: Setting, calls: list[Call]) -> None:
+        """What the script appends to GITHUB_ENV and GITHUB_OUTPUT."""
+        outputs: dict[str, list[tuple[str, Cover]]] = {}
+        for call in (call for call in calls if call.words[0].text == "echo" and "=" in call.words[-1].text):
+            name, value = assignment(call.words[-1])
+            if "GITHUB_ENV" in call.appends_to:
+                certain = call.is_certain and not step["if"]
+                self.env[name] = value if certain else value.saying(unknown(name))
+            elif "GITHUB_OUTPUT" in call.appends_to:
+                outputs.setdefault(name.lower(), []).append((value.text.lower(), cover_of(call.after)))
+        for name, writes in outputs.items():
+            positive, _ = max(writes, key=lambda write: write[1])
+            if cover := min(cover for text, cover in writes if text == positive or "${" in text):
+                signal = Signal(positive, cover, self.job.checkouts)
+                self.signals[f"steps.{step['id'].text.lower()}.outputs.{name}"] = signal
+
+    def _use(self, step: Setting, env: Env, decisions: list[Signal]) -> None:
+        given = {**step["secrets"].entries(), **step["with"].entries()}
+        inputs = Env(
+            {key.lower().replace("-", "_"): self._resolved(value, env) for key, value in given.items()}
+        )
+        name = step["uses"].text.partition("@")[0]
+        local = self._local_action(name) if name.startswith("./") else UNSET
+        if re.fullmatch(r"(?i)[^./][^/]*/spillgate", name) or local["name"].text.lower() == "spillgate":
+            self._spillgate(step, inputs)
+        elif re.search(r"(?i)(^|/)checkout$", name):
+            self.job.checkouts |= {" ".join(inputs[key].text for key in ("repository", "ref"))}
+        elif "download-artifact" in name:
+            self.job.has_bundle = True
+        elif local["runs", "steps"]:
+            self._composite(step, local, env, decisions)
+        elif not re.match(r"\./.*\.ya?ml$", name):
+            cover = self._cover(decisions)
+            found = action_destinations(self.job.launch(step["uses"], env), inputs)
+            self.job.report(found, self.job.gate(step["uses"], cover))
+            self.job.notice(self.values(step["env"]), cover)
+
+    def _local_action(self, name: str) -> Setting:
+        workspace = self.job.workspace
+        paths = (join(name, file) for file in ("action.yml", "action.yaml"))
+        wanted = (
+            path
+            for path in paths
+            if workspace.mentions(path, "spillgate|checkout") or leads_to_agent(workspace, path)
+        )
+        return next((workspace.load(path, "yaml") for path in wanted), UNSET)
+
+    def _composite(self, step: Setting, action: Setting, env: Env, decisions: list[Signal]) -> None:
+        if self.depth < _MAX_NESTING:
+            defaults = {name: spec["default"] for name, spec in action["inputs"].entries().items()}
+            inputs = Env(defaults).overlaid(self.values(step["with"]))
+            inner = Steps(self.job, {}, inputs, decisions, env=Env(env), depth=self.depth + 1)
+            inner.follow(action["runs", "steps"], UNSET)
+            self.env.update({name: value for name, value in inner.env.items() if value is not env[name]})
+            for name, output in action["outputs"].entries().items():
+                if signal := inner.signal(output["value"]):
+                    self.signals[f"steps.{step['id'].text}.outputs.{name}".lower()] = signal
+
+    def _spillgate(self, step: Setting, inputs: Env) -> None:
+        outputs, workspace = f"steps.{step['id'].text.lower()}.outputs", self.job.workspace
+        if inputs["command"].text == "serve" and _is_certain(step):
+            self.env.update(router_variables(workspace, step["uses"]))
+            self.known[f"{outputs}.router-url"] = workspace.router
+        elif inputs["command"].text == "route" and inputs["jobs"]:
+            jobs = workspace.load(join("", inputs["jobs"].text), "yaml")["jobs"]
+            covers = (covers_checkout(job["paths"].texts(), bool(job["exclude"])) for job in jobs)
+            cover = min(covers, default=Cover.SOME_FILES)
+            self.signals[f"{outputs}.remote-matrix"] = Signal(MATRIX, cover, self.job.checkouts)
+        elif inputs["command"].text == "route":
+            cover = covers_checkout(inputs["paths"].text.split() or ["."], bool(inputs["exclude"]))
+            for name, positive in (("offload", "true"), ("lane", "remote")):
+                self.signals[f"{outputs}.{name}"] = Signal(positive, cover, self.job.checkouts)
+
+
+def _is_certain(step: Setting) -> bool:
+    """Whether the later steps run only if this one ran and succeeded."""
+    return not step["if"] and (not step["continue-on-error"] or step["continue-on-error"].is_off)

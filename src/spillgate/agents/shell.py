@@ -1,0 +1,127 @@
+"""Following a shell script on paper: its variables, and the commands that it would start with them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from spillgate.agents.setting import Setting
+from spillgate.agents.variables import Env, assignment, unknown
+from spillgate.agents.workspace import Workspace, join, upward
+from spillgate.documents.node import Node
+from spillgate.documents.shell import Command, Script, parse_shell
+
+_MAX_FILES = 50
+_DOTENV = ("dotenv", "dotenv_if_exists")
+_SOURCE = ("source", ".", "source_env", "source_env_if_exists")
+_ROOT = r"^\$\{(PWD|GITHUB_WORKSPACE|github_workspace|CI_PROJECT_DIR)\}"
+
+
+class Call(NamedTuple):
+    words: tuple[Setting, ...]
+    env: Env
+    folder: str | None
+    after: "tuple[Call, ...]"
+    """The calls that must have succeeded for this one to be made."""
+    is_certain: bool
+    """Whether it stands outside every conditional part."""
+    appends_to: str
+
+
+class Shell:
+    def __init__(self, workspace: Workspace, env: Env, folder: str | None) -> None:
+        self.workspace = workspace
+        self.folder = folder
+        self.variables = Env(env)
+        self.conditional: list[tuple[str, Setting]] = []
+        """The values that only some branches export."""
+        self.succeeded: tuple[Call, ...] = ()
+        """The calls that must have succeeded if the last script did."""
+        self._exported = set(env)
+        self._exports_all = False
+        self._files: list[str] = []
+
+    @property
+    def exported(self) -> Env:
+        return Env({name: value for name, value in self.variables.items() if name in self._exported})
+
+    def path(self, name: str) -> str:
+        """The root-relative path that a word names."""
+        rooted, count = re.subn(_ROOT, ".", name)
+        return join("" if count and "PWD" not in name else self.folder or "", rooted)
+
+    def run_file(self, path: str, after: tuple[Call, ...] = ()) -> list[Call]:
+        calls: list[Call] = []
+        if path not in self._files and len(self._files) < _MAX_FILES:
+            self._files.append(path)
+            self.workspace.syntaxes.setdefault(path, "shell")
+            with self.workspace.reading(path):
+                calls = self.run(parse_shell(self.workspace.text(path)), Setting(path).holding, after)
+        return calls
+
+    def run(
+        self, script: Script, place: Callable[[Node], Setting], after: tuple[Call, ...] = ()
+    ) -> list[Call]:
+        """`place` says where in the repository a word of the script stands."""
+        calls: list[Call] = []
+        made: dict[Command, Call] = {}
+        branches: dict[str, tuple[int, ...]] = {}
+        for command in script.commands:
+            self._leave_branches(branches, command.branch)
+            before = Env(self.variables)
+            words = [self.variables.expand(place(word)) for word in command.words]
+            needed = (*after, *(made[earlier] for earlier in command.after if earlier in made))
+            count = next(
+                (n for n, word in enumerate(words) if not re.match(r"[\w.]+=", word.text)), len(words)
+            )
+            if rest := tuple(words[count:]):
+                env = self.exported.overlaid(dict(map(_variable, words[:count])))
+                made[command] = Call(rest, env, self.folder, needed, not command.branch, command.appends_to)
+                calls += [made[command], *self._built_in(made[command])]
+            else:
+                self._assign(Env(map(_variable, words)), self._exports_all)
+            if command.branch:
+                changed = (name for name, value in self.variables.items() if value is not before[name])
+                branches |= dict.fromkeys(changed, command.branch)
+        self._leave_branches(branches, ())
+        self.succeeded = tuple(made[command] for command in script.succeeded if command in made)
+        return calls
+
+    def _leave_branches(self, branches: dict[str, tuple[int, ...]], now: tuple[int, ...]) -> None:
+        """After a branch, nobody can tell whether the variables that it sets were set."""
+        for name in [name for name, branch in branches.items() if now[: len(branch)] != branch]:
+            del branches[name]
+            if value := self.variables[name]:
+                self.conditional += [(name, value)] if name in self._exported else []
+                self.variables[name] = value.saying(unknown(name))
+
+    def _built_in(self, call: Call) -> list[Call]:
+        name, *arguments = (word.text for word in call.words)
+        if name == "export" or (name in ("declare", "typeset") and "-x" in arguments):
+            self._exported.update(arguments)
+            self._assign(Env(_variable(word) for word in call.words[1:] if "=" in word.text), export=True)
+        elif name == "unset":
+            self._exported.difference_update(arguments)
+        elif name == "set" and {"-a", "+a", "allexport"} & set(arguments):
+            self._exports_all = arguments[0].startswith("-")
+        elif name == "cd" and arguments and self.folder is not None:
+            self.folder = self.path(arguments[-1])
+        elif name in _DOTENV:
+            document = self.workspace.load(self.path((arguments or [".env"])[0]), "dotenv")
+            self._assign(self.variables.define(document.entries()), export=True)
+        elif name in _SOURCE and arguments:
+            path = self.path(arguments[0])
+            return self.run_file(path if path in self.workspace.paths else join(path, ".envrc"), call.after)
+        elif name.startswith("source_up"):
+            above = (join(folder, ".envrc") for folder in upward(self.folder or "")[1:])
+            return self.run_file(next((path for path in above if path in self.workspace.paths), ""))
+        return []
+
+    def _assign(self, variables: Env, export: bool) -> None:
+        self.variables.update(variables)
+        self._exported.update(variables if export else ())
+
+
+def _variable(word: Setting) -> tuple[str, Setting]:
+    name, value = assignment(word)
+    return name, replace(value, keys=(name,), prefix="")
