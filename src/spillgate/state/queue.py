@@ -3,14 +3,14 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import msgspec
 from filelock import FileLock, Timeout
 
+from spillgate.display import quoted
 from spillgate.errors import SpillgateError
 from spillgate.repo import STATE_FOLDER, Repo
 from spillgate.state.folder import open_private, state_folder
@@ -19,8 +19,9 @@ FORMAT_VERSION = 1
 _NAME = "queue.sqlite3"
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS jobs
-        (id TEXT PRIMARY KEY, parked_at TEXT, state TEXT, status INTEGER, job BLOB);
+    CREATE TABLE IF NOT EXISTS jobs (
+        id TEXT PRIMARY KEY, parked_at TEXT, state TEXT, status INTEGER, attempts INTEGER, task BLOB
+    );
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
@@ -32,7 +33,9 @@ class ParkedJob(NamedTuple):
     parked_at: str
     state: State
     status: int | None
-    job: bytes
+    """The exit status of its last run."""
+    attempts: int
+    task: bytes
     """Whatever `run` needs to start it again."""
 
 
@@ -43,24 +46,25 @@ class Queue:
         self._repo = repo
         self._path = repo.root / STATE_FOLDER / _NAME
 
-    def park(self, job_id: str, job: object) -> None:
+    def park(self, job_id: str, task: bytes) -> None:
+        self._refuse_if_tracked()
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        self._execute(
-            "INSERT INTO jobs VALUES (?, ?, 'parked', NULL, ?)", job_id, now, msgspec.json.encode(job)
-        )
+        self._execute("INSERT INTO jobs VALUES (?, ?, 'parked', NULL, 0, ?)", job_id, now, task)
 
-    def jobs(self) -> list[ParkedJob]:
-        """Oldest first."""
-        if not self._path.exists():
-            return []
-        # A queue that came with a clone would run a stranger's commands.
-        if self._repo.is_git and self._repo.git("ls-files", "--", f":(icase){STATE_FOLDER}/{_NAME}*"):
-            raise SpillgateError(f"{STATE_FOLDER}/{_NAME} is tracked by git, so it is not trusted; remove it")
-        for job in self._select():
-            if job.state == "running":
-                with self.claim(job.id):
-                    pass
-        return self._select()
+    def jobs(self, ids: Sequence[str] = ()) -> list[ParkedJob]:
+        """The named jobs, or all of them. Oldest first."""
+        jobs = []
+        if self._path.exists():
+            self._refuse_if_tracked()
+            for job in self._select():
+                if job.state == "running":
+                    # Claiming it shows whether its runner is still alive.
+                    with self.claim(job.id):
+                        pass
+            jobs = self._select()
+        for unknown in set(ids) - {job.id for job in jobs}:
+            raise SpillgateError(f"the queue has no job {quoted(unknown)}; see spillgate queue list")
+        return [job for job in jobs if not ids or job.id in ids]
 
     @contextmanager
     def claim(self, job_id: str) -> Iterator[ParkedJob | None]:
@@ -74,28 +78,36 @@ class Queue:
         try:
             # Nobody held the lock, so whoever marked it as running has died.
             self._execute("UPDATE jobs SET state = 'interrupted' WHERE id = ? AND state = 'running'", job_id)
-            yield next((job for job in self._select(job_id)), None)
+            yield next(iter(self._select(job_id)), None)
         finally:
-            gone = not self._select(job_id)
             lock.release()
-            if gone:
+            # While the job exists, unlinking would let two processes each lock a file of this name.
+            if not self._select(job_id):
                 with suppress(OSError):
                     Path(lock.lock_file).unlink()
 
     def mark(self, job_id: str, state: State, status: int | None = None) -> None:
-        self._execute("UPDATE jobs SET state = ?, status = ? WHERE id = ?", state, status, job_id)
+        statement = "UPDATE jobs SET state = ?, status = ?, attempts = attempts + ? WHERE id = ?"
+        self._execute(statement, state, status, state == "running", job_id)
 
     def remove(self, job_id: str) -> None:
         self._execute("DELETE FROM jobs WHERE id = ?", job_id)
 
+    def _refuse_if_tracked(self) -> None:
+        """A queue that came with a clone would run a stranger's commands."""
+        if self._repo.is_git and self._repo.git("ls-files", "--", f":(icase){STATE_FOLDER}"):
+            raise SpillgateError(
+                f"git tracks {STATE_FOLDER}, so its queue is not trusted; remove it from git"
+            )
+
     def _select(self, job_id: str | None = None) -> list[ParkedJob]:
-        rows = self._execute("SELECT * FROM jobs WHERE id = coalesce(?, id) ORDER BY rowid", job_id)
-        return [ParkedJob._make(row) for row in rows]
+        if job_id is None:
+            return list(map(ParkedJob._make, self._execute("SELECT * FROM jobs ORDER BY rowid")))
+        return list(map(ParkedJob._make, self._execute("SELECT * FROM jobs WHERE id = ?", job_id)))
 
     def _execute(self, statement: str, *values: object) -> list[tuple[object, ...]]:
         state_folder(self._repo.root)
-        if not self._path.is_file() or self._path.is_symlink():
-            os.close(open_private(self._path))
+        os.close(open_private(self._path))
         try:
             with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as database:
                 # A finished job's prompt must not linger in free pages.

@@ -1,0 +1,136 @@
+"""Deciding a task, and running its command behind a router of its own."""
+
+import os
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from spillgate.errors import SpillgateError
+from spillgate.files import replacing
+from spillgate.policy.model import REMOTE_KEY_VARIABLE
+from spillgate.router import require_aiohttp
+from spillgate.router.agent_options import pointed_at, wrap_agents
+from spillgate.router.child import Exit, Streams, run_child
+from spillgate.router.environment import agent_environment
+from spillgate.router.isolate import ScratchCopy, outside_git
+from spillgate.router.report import Served, notice
+from spillgate.router.settings import Settings
+from spillgate.router.task import Task
+from spillgate.routing.bundle import write_bundle
+from spillgate.routing.fanout import discard_bundle
+from spillgate.routing.gate import Gate
+from spillgate.state.folder import state_folder
+from spillgate.state.ledger import LedgerError
+from spillgate.state.records import Outcome
+
+NOT_STARTED = 75
+
+
+class Ran(NamedTuple):
+    exit: Exit
+    requests: dict[str, int]
+    """By lane."""
+    patch: Path | None
+
+
+class DecidedTask:
+    """The decision is made and recorded here, on the files as they are now."""
+
+    def __init__(self, task: Task, root: Path | str = ".") -> None:
+        self._task = task
+        self._folder = Path(task.folder)
+        if task.bundle:
+            discard_bundle(self._folder / task.bundle)
+        require_aiohttp()
+        self.gate = Gate.load(root, task.policy and self._folder / task.policy)
+        if task.isolate and self.gate.policy.remote is None:
+            raise SpillgateError("--isolate copies the files that may leave, and the policy has no remote")
+        self.decision, self._payload = self.gate.clear(task.job, keep_bytes=task.isolate or bool(task.bundle))
+        if task.bundle and self.decision.may_offload:
+            write_bundle(self._folder / task.bundle, self.decision, self._payload, task.job.tools)
+
+    def obstacle(self) -> str | None:
+        """Why the command cannot start, if it cannot."""
+        job, lane = self._task.job, self.decision.lane
+        if lane in ("refuse", "queue"):
+            return "the job was refused" if lane == "refuse" else "the remote is out of reach"
+        if lane != "remote" and (job.no_local or not (self.gate.policy.has_local or job.warm)):
+            return "the job must stay local, and there is no local runtime"
+        if self._task.isolate and job.paths and not self._payload.files:
+            return "--isolate copies only cleared files, and these were not cleared"
+        return None
+
+    def run(self, streams: Streams) -> Ran:
+        from spillgate.router.server import running
+
+        started, lanes = time.perf_counter(), Counter(local=0, remote=0)
+
+        def tally(served: Served) -> None:
+            lanes[served.outcome.lane] += 1
+            # The terminal belongs to the command, so only what went amiss is shown.
+            if served.outcome.note:
+                notice(served.line())
+
+        if self._task.pipes_prompt:
+            streams = streams._replace(stdin=os.fsencode(self._task.job.prompt))
+        with TemporaryDirectory(prefix="spillgate-", ignore_cleanup_errors=True) as name:
+            scratch = Path(name).resolve()
+            copy = ScratchCopy(self.gate.repo, self._payload.files, scratch) if self._task.isolate else None
+            with running(self.gate, self._settings(copy), tally) as url:
+                folder = self._working_folder(copy)
+                environment = _environment(url, scratch, folder, is_isolated=copy is not None)
+                ended = run_child(pointed_at(url, self._task.command), folder, environment, streams)
+                patch = self._save_patch(copy.patch()) if copy else None
+        total_ms = round((time.perf_counter() - started) * 1000, 1)
+        outcome = Outcome(
+            id=self.decision.id,
+            event="run",
+            lane="remote" if lanes["remote"] else "local",
+            status=ended.status,
+            total_ms=total_ms,
+            note=ended.error,
+        )
+        # The command has run, and its status must not be lost over this.
+        with suppress(LedgerError):
+            self.gate.ledger.append(outcome)
+        return Ran(ended, dict(lanes), patch)
+
+    def note_parked(self) -> None:
+        self.gate.ledger.append(Outcome(id=self.decision.id, event="parked", lane="queue"))
+
+    def _settings(self, copy: ScratchCopy | None) -> Settings:
+        decision = self.decision
+        job = replace(self._task.job, secrets=decision.secret_class == "secret")
+        # In a split only the files may leave, and every request carries the prompt.
+        is_vetoed = not decision.may_offload or decision.lane == "split"
+        return Settings(job, port=0, local_only=is_vetoed, copy=copy.root if copy else None)
+
+    def _working_folder(self, copy: ScratchCopy | None) -> Path:
+        if copy is None:
+            return self._folder
+        folder = copy.root / (self.gate.repo.relative(self._folder) or "")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def _save_patch(self, patch: bytes) -> Path | None:
+        """A patch that was asked for by name is written even when empty, to replace an older one."""
+        if self._task.patch:
+            path = self._folder / self._task.patch
+        elif patch:
+            path = state_folder(self.gate.repo.root) / f"{self.decision.id}.patch"
+        else:
+            return None
+        with replacing(path) as file:
+            file.write(patch)
+        return path if patch else None
+
+
+def _environment(url: str, scratch: Path, folder: Path, is_isolated: bool) -> dict[str, str]:
+    environment = (outside_git(os.environ) if is_isolated else dict(os.environ)) | agent_environment(url)
+    environment.pop(REMOTE_KEY_VARIABLE, None)
+    return environment | wrap_agents(url, scratch / "bin", environment) | {"PWD": str(folder)}

@@ -1,0 +1,148 @@
+"""One request, from its arrival to its outcome: screen, decide, record, relay."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext, suppress
+
+from aiohttp import web
+
+from spillgate.router.incoming import Incoming, receive, refuse_strangers
+from spillgate.router.local_queue import LocalQueue
+from spillgate.router.monitor import Monitor
+from spillgate.router.refusal import Refusal
+from spillgate.router.relay import LaneFailed, Relay
+from spillgate.router.report import OnServed, Served, notice
+from spillgate.router.screening import Screened, Screener
+from spillgate.router.settings import Settings
+from spillgate.router.upstream import Upstream, refuse_hidden_cloud
+from spillgate.routing.gate import Gate
+from spillgate.state.conversations import Conversations
+from spillgate.state.ledger import LedgerError
+from spillgate.state.records import Decision
+
+
+class Front:
+    """Made and used on one event loop."""
+
+    def __init__(self, gate: Gate, settings: Settings, on_served: OnServed) -> None:
+        policy = gate.policy
+        self._gate = gate
+        self._on_served = on_served
+        self._conversations = Conversations(gate.repo.root)
+        self._screener = Screener(gate, settings, self._conversations)
+        self._queue = LocalQueue()
+        self._monitor = Monitor(policy, settings, self._queue)
+        # One thread, so that an outcome never gets ahead of its decision.
+        self._recorder = ThreadPoolExecutor(1)
+        self._ready = asyncio.Event()
+        self._local = self._remote = None
+        if policy.local.url and settings.has_local_lane(policy):
+            self._local = Upstream("local", policy.local.url, policy.local.model, policy)
+        if policy.remote and settings.has_remote_lane(policy):
+            self._remote = Upstream("remote", policy.remote.url, policy.remote.model, policy)
+
+    async def start(self) -> None:
+        await asyncio.gather(*map(asyncio.to_thread, (self._monitor.start, self._gate.classifier.warm)))
+        self._ready.set()
+
+    async def close(self) -> None:
+        self._monitor.stop()
+        for upstream in filter(None, (self._local, self._remote)):
+            await upstream.close()
+        self._recorder.shutdown()
+        self._conversations.close()
+
+    async def handle(self, client: web.BaseRequest) -> web.StreamResponse:
+        try:
+            refuse_strangers(client)
+            if client.path == "/status":
+                return self._status()
+            request = await receive(client)
+            if request.surface and request.surface not in self._gate.policy.surfaces:
+                raise Refusal(404, "the policy has no surface of that name")
+            await self._ready.wait()
+            return await self._serve(Relay(client, request, self._conversations), request)
+        except Exception as error:
+            # The message of an unforeseen error may quote the request.
+            unforeseen = Refusal(500, f"internal error ({type(error).__name__})")
+            refusal = error if isinstance(error, Refusal) else unforeseen
+            notice(f"answered a request with {refusal.status}: {refusal}")
+            return refusal.response()
+
+    def _status(self) -> web.Response:
+        if not self._ready.is_set():
+            return Refusal(503, "the first probes are still out").response()
+        return web.json_response({"queue_depth": self._monitor.queue_depth()})
+
+    async def _serve(self, relay: Relay, request: Incoming) -> web.StreamResponse:
+        screened = await asyncio.to_thread(self._screener.screen, request)
+        decision = self._judge(screened)
+        try:
+            with ExitStack() as waiting:
+                # Before the first await, so that the next request of a burst sees this one.
+                if decision.lane not in ("remote", "refuse"):
+                    self._join_queue(waiting, request)
+                try:
+                    await asyncio.shield(
+                        asyncio.wrap_future(self._recorder.submit(self._gate.ledger.append, decision))
+                    )
+                except LedgerError as error:
+                    relay.notes.append(str(error))
+                    if decision.lane == "remote":
+                        payload = screened.payload.held("unknown", "not-recorded")
+                        decision = self._judge(screened._replace(payload=payload))
+                        self._join_queue(waiting, request)
+                relay.marks = {"x-spillgate-reason": decision.reason, "x-spillgate-id": decision.id}
+                if decision.lane == "remote":
+                    if (response := await self._offload(relay, screened)) is not None:
+                        return response
+                    self._join_queue(waiting, request)
+                return await self._serve_locally(relay, request, screened, decision)
+        except Refusal as refusal:
+            return relay.refuse(refusal)
+        finally:
+            self._recorder.submit(
+                self._record, Served(request.endpoint.name, decision, relay.outcome(decision))
+            )
+
+    def _judge(self, screened: Screened) -> Decision:
+        return self._gate.judge(screened.job, screened.payload, self._monitor, pinned=screened.pinned)
+
+    def _join_queue(self, waiting: ExitStack, request: Incoming) -> None:
+        if request.endpoint.queues:
+            waiting.enter_context(self._queue.place())
+
+    async def _offload(self, relay: Relay, screened: Screened) -> web.StreamResponse | None:
+        """None if the remote failed in time for the local lane to stand in."""
+        assert self._remote is not None
+        # A local runtime would answer without the history that the remote holds.
+        can_fall_back = self._local is not None and screened.pinned != "remote"
+        try:
+            return await relay.carry(self._remote, screened.contents, can_fall_back)
+        except LaneFailed as failure:
+            if not can_fall_back:
+                raise
+            relay.notes.append(f"fell back to local: {failure}")
+            relay.marks["x-spillgate-reason"] = "remote_unreachable"
+            return None
+
+    async def _serve_locally(
+        self, relay: Relay, request: Incoming, screened: Screened, decision: Decision
+    ) -> web.StreamResponse:
+        if decision.lane == "refuse":
+            raise Refusal(503, f"no lane can take this request now ({decision.reason})")
+        if self._local is None:
+            raise Refusal(
+                403, f"this request must stay local ({decision.reason}), and there is no local runtime"
+            )
+        contents = screened.contents
+        refuse_hidden_cloud(request, contents, self._local.models(request, contents), self._monitor.local())
+        relay.lane = "local"
+        async with self._queue.turn() if request.endpoint.queues else nullcontext():
+            return await relay.carry(self._local, contents, can_fall_back=False)
+
+    def _record(self, served: Served) -> None:
+        # The decision's own entry has already shown whether the ledger works.
+        with suppress(LedgerError):
+            self._gate.ledger.append(served.outcome)
+        self._on_served(served)

@@ -1,0 +1,113 @@
+"""Readings taken in the background, so that no request waits for a probe."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from spillgate.policy.model import LOCAL_KEY_VARIABLE, Policy
+from spillgate.router.local_queue import LocalQueue
+from spillgate.router.settings import Settings
+from spillgate.routing.http import ProbeFailed, fetch, key_from
+from spillgate.routing.local_probe import HEALTH_TIMEOUT_S, LocalProbe
+from spillgate.routing.power import under_power_pressure
+from spillgate.routing.readings import LOCAL_FRESH_S, POWER_FRESH_S, REMOTE_FRESH_S, Probes
+from spillgate.routing.remote_probe import probe_remote
+from spillgate.routing.signals import LocalStatus, RemoteStatus
+
+OVERDUE_S = 20
+_OVERDUE = "the probe is overdue"
+_T = TypeVar("_T")
+
+
+class Poller(Generic[_T]):
+    """Measures again and again on a thread of its own. A reading that is long overdue is `failed`."""
+
+    def __init__(self, measure: Callable[[], _T], pause_s: float, failed: _T) -> None:
+        self._measure = measure
+        self._pause_s = pause_s
+        self._failed = failed
+        self._latest = 0.0, failed
+        self.has_read = threading.Event()
+
+    def start(self, stop: threading.Event) -> None:
+        threading.Thread(target=self._poll, args=(stop,), daemon=True).start()
+
+    def latest(self) -> _T:
+        # The wall clock, because the monotonic one stands still while a laptop sleeps.
+        taken, value = self._latest
+        return value if abs(time.time() - taken) < self._pause_s + OVERDUE_S else self._failed
+
+    def _poll(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            try:
+                value = self._measure()
+            except Exception:
+                value = self._failed
+            self._latest = time.time(), value
+            self.has_read.set()
+            stop.wait(self._pause_s)
+
+
+class Monitor:
+    """The router's `Readings`. A lane that cannot be used is never probed."""
+
+    def __init__(self, policy: Policy, settings: Settings, queue: LocalQueue) -> None:
+        self._policy = policy
+        self._settings = settings
+        self._queue = queue
+        # Beside a standing router, an embedded one asks it for the count that Ollama cannot give.
+        self._probe_local = Probes(policy).local if settings.port == 0 else LocalProbe(policy).read
+        self._local = Poller(self._read_local, LOCAL_FRESH_S, LocalStatus(error=_OVERDUE))
+        self._remote = Poller(lambda: probe_remote(policy), REMOTE_FRESH_S, RemoteStatus(error=_OVERDUE))
+        self._power = Poller(under_power_pressure, POWER_FRESH_S, False)
+        self._stop = threading.Event()
+
+    def start(self) -> None:
+        """Returns once every probe has answered or failed."""
+        pollers: list[Poller[LocalStatus] | Poller[RemoteStatus] | Poller[bool]] = []
+        if self._policy.has_local and not self._settings.job.no_local:
+            pollers.append(self._local)
+        if self._settings.has_remote_lane(self._policy):
+            pollers += [self._remote, self._power]
+        for poller in pollers:
+            poller.start(self._stop)
+        for poller in pollers:
+            poller.has_read.wait(OVERDUE_S)
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def local(self) -> LocalStatus:
+        status = self._local.latest()
+        return status if status.error else replace(status, queue_depth=self.queue_depth())
+
+    def remote(self) -> RemoteStatus:
+        return self._remote.latest()
+
+    def power_pressure(self) -> bool:
+        return self._power.latest()
+
+    def queue_depth(self) -> int:
+        return (self._local.latest().queue_depth or 0) + self._queue.length
+
+    def _read_local(self) -> LocalStatus:
+        """The depth is that of other clients alone: ours are counted live."""
+        ours = self._queue.sent
+        status = self._probe_local()
+        others = (status.queue_depth or 0) - max(ours, self._queue.sent)
+        if status.error is None:
+            self._queue.slots = self._llama_slots() if status.runtime == "llama.cpp" else None
+        return replace(status, queue_depth=max(others, 0))
+
+    def _llama_slots(self) -> int | None:
+        key = key_from(LOCAL_KEY_VARIABLE)
+        url = (self._policy.local.url or "").rstrip("/").removesuffix("/v1") + "/props"
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        try:
+            slots = fetch(url, self._policy.local_hosts, HEALTH_TIMEOUT_S, headers).json().get("total_slots")
+        except ProbeFailed:
+            return self._queue.slots
+        return slots if type(slots) is int and slots > 0 else None

@@ -1,0 +1,25 @@
+"""The router's own error replies, in one shape that OpenAI and Anthropic clients both read."""
+
+import json
+
+from aiohttp import web
+
+_TYPES = {403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
+
+
+class Refusal(Exception):
+    """The message is a fixed phrase: it goes to the client, the terminal and the ledger."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def response(self) -> web.Response:
+        kind = "api_error" if self.status >= 500 else _TYPES.get(self.status, "invalid_request_error")
+        retry = {"Retry-After": "2"} if self.status in (502, 503) else {"x-should-retry": "false"}
+        return web.json_response(text=error_body(kind, str(self)), status=self.status, headers=retry)
+
+
+def error_body(kind: str, message: str) -> str:
+    error = {"type": kind, "message": f"spillgate: {message}", "code": kind}
+    return json.dumps({"type": "error", "error": error})
