@@ -2,40 +2,66 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 
-from spillgate.errors import Unreadable
+from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import read_regular
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
 from spillgate.repo import Repo
-from spillgate.secrets.credentials import CredentialFinder
-from spillgate.secrets.listing import Listing
+from spillgate.secrets.carriers.containers import Sealed
+from spillgate.secrets.discovery import Discovery
+from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
+from spillgate.secrets.layers import Layers, matcher
+from spillgate.secrets.listing import Listing, is_private
 from spillgate.secrets.names import SecretFiles
+from spillgate.secrets.parallel import map_files
+from spillgate.secrets.protected.index import Index
+from spillgate.secrets.protected.quotes import Quoter
+from spillgate.secrets.protected.watch import Knowledge, Watch
+from spillgate.secrets.scanner import Finding, Scanner, place
 from spillgate.secrets.verdict import Hit, Verdict
 from spillgate.trees import Tree, WorkingTree
 
+_MOST_FINDINGS = 1000
+_CLEAN = Verdict("non_secret")
+
 
 class Classifier:
+    """Long-lived and thread-safe. A failure is never raised: it makes the verdict `unknown`.
+
+    On a pull request `policy` and `base` are the base branch's. What `change`, the request's own policy,
+    calls secret is secret too, but it dismisses nothing.
+    """
+
     def __init__(
         self, repo: Repo, policy: Policy, *, change: Policy | None = None, base: Tree | None = None
     ) -> None:
+        self.secret_files = SecretFiles(policy, change) if change else SecretFiles(policy)
         self._repo = repo
-        self.secret_files = SecretFiles(policy, *([change] if change else []))
-        self._finder = CredentialFinder(policy, WorkingTree(repo), change=change, base=base)
+        self._scanner = Scanner(policy, change, with_emails=True)
+        self._dismissals = Dismissals(self._scanner, WorkingTree(repo), base)
+        self._discovery = Discovery(repo, self.secret_files)
+        self._watch = Watch(repo, self.secret_files, self._discovery, policy.known_fakes)
 
     def warm(self) -> None:
-        self.text("warm")
+        """Load the patterns and the protected content now, so that the next payload does not wait."""
+        with suppress(Exception):  # The next payload meets the same failure, and is `unknown`.
+            matcher()
+            self._knowledge().content.prepare()
 
     def text(self, data: str | bytes) -> Verdict:
-        raw = data.encode(errors="replace") if isinstance(data, str) else data
-        if found := self._finder.find("", raw):
-            return Verdict("secret", tuple(Hit(*credential[:3]) for credential in found))
-        if not raw.strip() or b"\0" in raw:
-            return Verdict("unknown", (Hit("binary" if raw.strip() else "empty"),))
-        return Verdict("non_secret")
+        """A prompt or a whole request. Nothing in it can dismiss a finding."""
+        data = _as_bytes(data)
+        if len(data) > MAX_FILE_BYTES:
+            return _unknown("over-limit")
+        return self._judge(data, self._knowledge())
 
     def listing(self) -> Listing:
-        return Listing(self._repo, self.secret_files)
+        """A look at the repository that many calls of `expand` can share. It is taken on first use."""
+        return Listing(self._repo, self._discovery)
 
     def expand(
         self,
@@ -43,36 +69,109 @@ class Classifier:
         excludes: Sequence[str] = (),
         listing: Listing | None = None,
     ) -> list[str]:
-        listing, excluded, names = listing or self.listing(), GlobSet(excludes), []
+        """The files that absolute paths stand for: root-relative, or absolute if outside the repository."""
+        listing = listing or self.listing()
+        names: list[str] = []
         for path in paths:
-            name = self._repo.relative(path)
-            if name is None:
+            try:
+                names += listing.expand(path)
+            except Exception:  # A folder is not a readable file, so it comes out `unknown`.
                 names.append(os.fspath(path))
-            else:
-                names += listing.under(name) if os.path.isdir(path) else [name]
-        return [name for name in dict.fromkeys(names) if not excluded.matches(name)]
+        excluded = GlobSet(excludes)
+        return [name for name in dict.fromkeys(names) if not excludes or not excluded.matches(name)]
 
     def file(self, path: str) -> tuple[Verdict, bytes | None]:
-        target = self._repo.relative(os.path.realpath(self._repo.root / path))
-        if self.secret_files.is_secret(path) or (target and self.secret_files.is_secret(target)):
-            return Verdict("secret", (Hit("secret-file"),)), None
-        if target is None:
-            return Verdict("unknown", (Hit("outside-repository"),)), None
-        try:
-            data = read_regular(self._repo.root / target, 10**8)
-        except Unreadable:
-            return Verdict("unknown", (Hit("unreadable"),)), None
-        return self.text(data) if data.strip() else Verdict("non_secret"), data
+        """The verdict, and the very bytes that it is about, if they were read."""
+        return self._file(path, self._knowledge(), {})
 
     def files(self, paths: Iterable[str]) -> Iterator[tuple[str, Verdict, int]]:
-        for path in paths:
-            verdict, data = self.file(path)
-            yield path, verdict, len(data or b"")
+        """The name, verdict and size of each file, in order."""
+        names = list(paths)
+        if names:
+            self.warm()
+            yield from map_files(partial(self._sized, self._knowledge(), {}), names)
 
     def quoted_file(self, text: str | bytes, paths: Sequence[str]) -> str | None:
-        raw = text.encode(errors="replace") if isinstance(text, str) else text
+        """The first of these files whose distinctive lines the text quotes. Raises `Unreadable` on doubt."""
+        quoter = Quoter(_as_bytes(text))
         for path in paths:
-            lines = read_regular(self._repo.root / path, 10**8).splitlines()
-            if any(len(line.strip()) > 30 and line.strip() in raw for line in lines):
-                return path
+            # A folder, a pipe or a dangling link has no lines.
+            if os.path.isfile(location := self._repo.root / path):
+                with suppress(Missing):
+                    content = Layers(read_regular(location, MAX_FILE_BYTES)).text
+                    if b"\0" not in content and quoter.quotes(content):
+                        return path
         return None
+
+    def _knowledge(self) -> Knowledge:
+        try:
+            return self._watch.current()
+        except Exception:
+            return Knowledge(0, Index(), "protected-unreadable")
+
+    def _sized(self, known: Knowledge, folders: dict[str, bool], path: str) -> tuple[str, Verdict, int]:
+        verdict, data = self._file(path, known, folders)
+        return path, verdict, len(data or b"")
+
+    def _file(self, path: str, known: Knowledge, folders: dict[str, bool]) -> tuple[Verdict, bytes | None]:
+        try:
+            target = self._target(path, folders)
+            if self.secret_files.is_secret(path) or (
+                target and target != path and self.secret_files.is_secret(target)
+            ):
+                return Verdict("secret", (Hit("secret-file"),)), None
+            if target is None or os.path.isabs(path) or is_private(target):
+                return _unknown("outside-repository"), None
+            data = read_regular(f"{self._repo.root}/{target}", MAX_FILE_BYTES)
+        except TooLarge:
+            return _unknown("over-limit"), None
+        except (Unreadable, OSError, ValueError):
+            return _unknown("unreadable"), None
+        return self._judge(data, known, target), data
+
+    def _target(self, path: str, folders: dict[str, bool]) -> str | None:
+        """Where the name leads. `folders` remembers those with no link on their way, as resolving is slow."""
+        location, folder = os.path.join(self._repo.root, path), path.rpartition("/")[0]
+        if folder not in folders:
+            above = location.rpartition("/")[0]
+            folders[folder] = not os.path.isabs(path) and os.path.realpath(above) == above
+        if folders[folder] and not os.path.islink(location):
+            return path
+        return self._repo.relative(os.path.realpath(location))
+
+    def _judge(self, data: bytes, known: Knowledge, path: str | None = None) -> Verdict:
+        try:
+            layers = Layers(self._scanner.without_own_patterns(path, data) if path else data)
+            found = list(islice(self._findings(layers, known.content), _MOST_FINDINGS))
+            placed = place(found, layers.text) if found else []
+            if placed and path:
+                placed = self._dismissals.remaining(path, layers.text, placed)
+        except Exception:
+            return _unknown("scan-failed")
+        if placed:
+            return Verdict("secret", tuple(Hit(rule, line, column) for rule, line, column, _ in placed))
+        if layers.is_binary or any(isinstance(doubt, Sealed) for doubt in layers.doubts):
+            return _unknown("binary")
+        if layers.doubts or len(found) == _MOST_FINDINGS:
+            return _unknown("over-limit")
+        if path is None and (not layers.text or layers.text.isspace()):
+            return _unknown("empty")
+        return _unknown(known.doubt) if known.doubt else _CLEAN
+
+    def _findings(self, layers: Layers, protected: Index) -> Iterator[Finding]:
+        for layer in layers:
+            try:
+                yield from self._scanner.findings(layer)
+            except Unreadable as doubt:
+                layers.doubts.append(doubt)
+            for position in protected.find(layer.data):
+                yield Finding(layer.locate(position), "protected-content", b"")
+
+
+def _as_bytes(data: str | bytes) -> bytes:
+    # A lone surrogate becomes bytes that are not text, so the payload is scanned but not cleared.
+    return data.encode(errors="surrogatepass") if isinstance(data, str) else data
+
+
+def _unknown(rule: str) -> Verdict:
+    return Verdict("unknown", (Hit(rule),))

@@ -1,16 +1,19 @@
-"""Credentials and team patterns in one file."""
+"""Every credential in one repository file, for `check`."""
 
-import re
 from typing import NamedTuple
 
-from spillgate.files import decode_text
+from spillgate.errors import Unreadable
 from spillgate.policy.model import Policy
+from spillgate.secrets.carriers.containers import Sealed
+from spillgate.secrets.dismissals import Dismissals
+from spillgate.secrets.layers import Layers
+from spillgate.secrets.scanner import Scanner, place
 from spillgate.trees import Tree
-
-_RULES = {"github-token": r"gh[pousr]_\w{36,}", "assigned-secret": r"API_KEY=['\"][\w-]{8,}"}
 
 
 class Credential(NamedTuple):
+    """`fingerprint` tells values apart within this process, and means nothing outside it."""
+
     rule: str
     line: int
     column: int
@@ -18,17 +21,25 @@ class Credential(NamedTuple):
 
 
 class CredentialFinder:
+    """Credentials and `secret_patterns`, less what is dismissed. See `Classifier` for `change` and `base`."""
+
     def __init__(
         self, policy: Policy, baseline_tree: Tree, *, change: Policy | None = None, base: Tree | None = None
     ) -> None:
-        self._rules = _RULES | policy.secret_patterns | (change.secret_patterns if change else {})
-        self._fakes = policy.known_fakes
+        self._scanner = Scanner(policy, change)
+        self._dismissals = Dismissals(self._scanner, baseline_tree, base)
 
     def find(self, path: str, data: bytes) -> list[Credential]:
-        return [
-            Credential(rule, number, match.start() + 1, hash(match[0]))
-            for number, line in enumerate(decode_text(data, "replace").split("\n"), 1)
-            for rule, pattern in self._rules.items()
-            for match in re.finditer(pattern, line)
-            if match[0] not in self._fakes
-        ]
+        """Raises `Unreadable` if the scan fails or meets a limit. Images and the like are no failure."""
+        try:
+            layers = Layers(self._scanner.without_own_patterns(path, data))
+            found = [finding for layer in layers for finding in self._scanner.findings(layer)]
+            placed = self._dismissals.remaining(path, layers.text, place(found, layers.text)) if found else []
+        except Unreadable:
+            raise
+        except Exception as error:  # Its message could quote the file.
+            raise Unreadable(f"the scanner failed ({type(error).__name__})") from None
+        for doubt in layers.doubts:
+            if not isinstance(doubt, Sealed):
+                raise doubt
+        return [Credential(rule, line, column, hash(value)) for rule, line, column, value in placed]

@@ -1,35 +1,87 @@
-"""What a folder stands for in a payload."""
+"""What the paths of a payload stand for."""
 
 import os
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 from spillgate.repo import STATE_FOLDER, Repo
-from spillgate.secrets.names import SecretFiles, ignored_files
+from spillgate.secrets.discovery import Discovery
+from spillgate.trees import SUBMODULE_MODE
 
 
 class Listing:
     """One look at a repository: the files that git does not ignore, and the ignored secret ones."""
 
-    def __init__(self, repo: Repo, secret_files: SecretFiles) -> None:
+    def __init__(self, repo: Repo, discovery: Discovery) -> None:
         self._repo = repo
-        self._secret_files = secret_files
+        self._discovery = discovery
 
     @cached_property
     def names(self) -> list[str]:
-        return sorted(set(self._list(self._repo, "")))
+        secret, unlistable = self._discovery.run()
+        if unlistable and self._repo.is_git:
+            # git passes over a folder that it cannot open, which must not pass as clean.
+            asked = os.fsencode("\0".join(unlistable))
+            ignored = self._repo.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
+            unlistable = list(set(unlistable).difference(os.fsdecode(ignored).split("\0")))
+        return sorted({*_not_ignored(self._repo), *secret, *unlistable})
 
-    def under(self, folder: str) -> list[str]:
+    def expand(self, path: str | os.PathLike[str]) -> list[str]:
+        """What cannot be expanded stays as it is, and so comes out `unknown`."""
+        name = self._repo.relative(path)
+        if name is None:
+            return [Path(os.path.normpath(path)).as_posix()]
+        if not os.path.isdir(self._repo.root / name):
+            return [name]
+        target = self._repo.relative(os.path.realpath(self._repo.root / name))
+        files = [] if target is None else self._under(target)
+        if target != name:  # A link: each file keeps the name that it was asked for by.
+            files = [f"{name}/{file.removeprefix(f'{target}/')}" for file in files]
+        return files or [name or "."]
+
+    def _under(self, folder: str) -> list[str]:
         # "0" is the character after "/".
         start, end = (bisect_left(self.names, folder + edge) for edge in "/0")
         names = self.names[start:end] if folder else self.names
-        return [name for name in names if os.path.lexists(f"{self._repo.root}/{name}")]
+        return [name for name in names if _is_present(f"{self._repo.root}/{name}")]
 
-    def _list(self, repo: Repo, prefix: str) -> Iterator[str]:
-        for name in repo.files():
-            if os.path.lexists(f"{repo.root}/{name}/.git"):
-                yield from self._list(Repo(repo.root / name), f"{prefix}{name}/")
-            elif not name.startswith(f"{STATE_FOLDER}/"):
-                yield prefix + name
-        yield from filter(self._secret_files.is_secret, (prefix + name for name in ignored_files(repo)))
+
+def is_private(name: str) -> bool:
+    """Whether it belongs to git or to spillgate, and so to no payload."""
+    folded = f"/{name.lower()}/"
+    return "/.git/" in folded or f"/{STATE_FOLDER}/" in folded
+
+
+def _is_present(path: str) -> bool:
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
+
+
+def _not_ignored(repo: Repo) -> Iterator[str]:
+    if not repo.is_git:
+        yield from (name for name in repo.files() if not is_private(name))
+        return
+    for row in repo.names("ls-files", "-z", "--stage"):
+        name = row.partition("\t")[2]
+        if row.startswith(SUBMODULE_MODE):
+            yield from _nested(repo, name)
+        elif not is_private(name):
+            yield name
+    for name in repo.names("ls-files", "-z", "--others", "--exclude-standard"):
+        if name.endswith("/"):
+            yield from _nested(repo, name[:-1])
+        elif not is_private(name):
+            yield name
+
+
+def _nested(repo: Repo, folder: str) -> Iterator[str]:
+    root = repo.root / folder
+    # In a hook, git's variables would make it answer for the outer repository.
+    is_git = (root / ".git").exists() and not {"GIT_DIR", "GIT_INDEX_FILE"} & os.environ.keys()
+    if root.is_dir():
+        yield from (f"{folder}/{name}" for name in _not_ignored(Repo(root, is_git)))

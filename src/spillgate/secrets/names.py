@@ -29,6 +29,15 @@ _PATH_ENDS = (
     "/.aws/credentials", "/.docker/config.json", "/.kube/config", "/.gem/credentials", "/.cargo/credentials",
     "/.cargo/credentials.toml", "/.streamlit/secrets.toml", "/.config/gh/hosts.yml", "/.codex/auth.json",
 )  # fmt: skip
+NAME_HINTS = (
+    *_KEY_SUFFIXES,
+    *_NAMES,
+    *(end.rpartition("/")[2] for end in _PATH_ENDS),
+    "key.pem",
+    "id_",
+    "client_secret",
+)
+"""Every name that is secret by convention holds one of these."""
 _FAMILY_STARTS = (".env", "id_", "client_secret")
 _FAMILIES = (
     r"\.env[._-].*|id_(rsa|dsa|ecdsa|ed25519)([_-][^.]*)?(\.(bak|old|pem))?|client_secrets?(_.*)?\.json"
@@ -68,10 +77,15 @@ class SecretFiles:
 
     def __init__(self, *policies: Policy) -> None:
         self._globs = [GlobSet(policy.secret_globs) for policy in policies] or [GlobSet(())]
+        self.patterns = [glob for policy in policies for glob in policy.secret_globs if glob[:1] != "!"]
 
     def is_secret(self, path: str) -> bool:
         verdicts = [globs.verdict(path) for globs in self._globs]
         return True in verdicts or (None in verdicts and is_secret_name(path))
+
+    def covers_folder(self, folder: str) -> bool:
+        """Whether a file in it is secret whatever its name."""
+        return any(globs.matches(f"{folder}/\0") for globs in self._globs)
 
     def is_uncovered(self, path: str) -> bool:
         """Secret by name, and no glob speaks of it."""

@@ -1,0 +1,90 @@
+"""`spillgate classify`."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable
+
+import click
+
+from spillgate.cli.options import echo_json, format_option, policy_option
+from spillgate.display import counted, printable
+from spillgate.policy.load import PolicyFile
+from spillgate.policy.model import NO_POLICY
+from spillgate.repo import Repo
+from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.dismissals import MAX_FILE_BYTES
+from spillgate.secrets.verdict import SecretClass, Verdict, worst
+
+_STDIN = "-"
+_LONG_RUN_FILES = 2000
+_COLOURS = {"secret": "red", "unknown": "yellow", "non_secret": "green"}
+_Result = tuple[str, Verdict, int]
+
+
+@click.command("classify")
+@click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+@click.option("--exclude", "excludes", multiple=True, metavar="GLOB", help="Leave these files out.")
+@policy_option
+@format_option()
+def command(
+    paths: tuple[str, ...], excludes: tuple[str, ...], policy_path: str | None, output_format: str
+) -> None:
+    """Say whether files, folders or standard input (-) are secret, unknown or non_secret.
+
+    With no PATHS, it classifies the working folder. It exits 0 only if everything is non_secret.
+
+    \b
+    Example:
+      spillgate classify src docs
+      git diff | spillgate classify -
+    """
+    repo = Repo.find()
+    source = PolicyFile.locate(repo, policy_path)
+    classifier = Classifier(repo, source.load() if policy_path or os.path.lexists(source.path) else NO_POLICY)
+    named = [os.path.abspath(path) for path in paths or ["."] if path != _STDIN]
+    results = _classify_files(classifier, classifier.expand(named, excludes))
+    if _STDIN in paths:
+        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        results.append((_STDIN, classifier.text(data), len(data)))
+    overall = worst(verdict.secret_class for _, verdict, _ in results)
+    if overall == "non_secret" and not any(size for _, _, size in results):
+        overall = "unknown"
+    (_print_json if output_format == "json" else _print_text)(overall, results)
+    raise click.exceptions.Exit(0 if overall == "non_secret" else 1)
+
+
+def _classify_files(classifier: Classifier, names: list[str]) -> list[_Result]:
+    results = classifier.files(names)
+    if len(names) < _LONG_RUN_FILES or not sys.stderr.isatty():
+        return list(results)
+    with click.progressbar(results, len(names), "Classifying", file=sys.stderr, update_min_steps=100) as bar:
+        return list(bar)
+
+
+def _print_json(overall: SecretClass, results: Iterable[_Result]) -> None:
+    files = [
+        {
+            "path": path,
+            "secret_class": verdict.secret_class,
+            "findings": [hit._asdict() for hit in verdict.hits],
+        }
+        for path, verdict, _ in results
+    ]
+    echo_json({"secret_class": overall, "files": files})
+
+
+def _print_text(overall: SecretClass, results: list[_Result]) -> None:
+    lines = []
+    for path, verdict, _ in results:
+        for hit in verdict.hits:
+            where = f"{path}:{hit.line}:{hit.column}" if hit.line else path
+            lines.append(f"{printable(where)}: {_styled(verdict.secret_class)} ({printable(hit.rule)})")
+    tally = Counter(verdict.secret_class for _, verdict, _ in results)
+    held = ", ".join(f"{tally[name]:,} {name}" for name in ("secret", "unknown") if tally[name])
+    detail = held or ("none held back" if overall == "non_secret" else "with nothing in them")
+    click.echo("\n".join([*lines, f"{_styled(overall)}: {counted(len(results), 'file')}, {detail}"]))
+
+
+def _styled(secret_class: SecretClass) -> str:
+    return click.style(secret_class, fg=_COLOURS[secret_class], bold=True)

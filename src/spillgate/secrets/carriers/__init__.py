@@ -1,0 +1,1 @@
+"""What wraps a value: escapes, encodings and compression."""

@@ -1,0 +1,130 @@
+"""Runs of base64 and hexadecimal, and the bytes that they stand for."""
+
+import binascii
+import string
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from spillgate.secrets.carriers.containers import is_container
+from spillgate.secrets.detectors.base import MARGIN, MIXED_RUN, RUN_END, compiled
+
+_BASE64 = "[A-Za-z0-9+/_-]"
+_ALPHABET = (string.ascii_letters + string.digits + "+/_-").encode()
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_IN_ALPHABET = bytes(byte in _ALPHABET for byte in range(256))
+_PRINTABLE = bytes(chr(byte) in string.printable for byte in range(256))
+_NARROWEST_WRAP = 40
+_BYTE = r"(?:0x)?[0-9a-fA-F]{2}"
+_DUMP_LINE = r"[0-9a-f]{7,8}:? +((?:[0-9a-f]{2} {0,2}){1,16})"
+
+# Four digits that stand for three printable bytes. Starting at a capital or a digit keeps the scan fast.
+_TEXT_QUARTET = "[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]"
+_TEXT_RUN = f"[A-Z0-9][A-Za-z0-9+/]{{0,3}}(?:{_TEXT_QUARTET}){{4}}{RUN_END}"
+_HEX_RUN = "(?:[2-7][0-9a-fA-F]){10}[0-9a-fA-F]*(?:[^0-9a-fA-F]|$)"
+_RUN = f"{MIXED_RUN}|{_TEXT_RUN}|{_HEX_RUN}"
+_SPACED_HEX = r"(?:[2-7][0-9a-fA-F](?:[ :]|, ?0x| 0x)){8}|0000:? +(?:[0-9a-f]{2} ?){8}"
+_WIDE = r"(?:^|[^\x00]|[^\t-~]\x00)(?:[\t-~]\x00){8}"
+
+
+class Blob(NamedTuple):
+    start: int
+    end: int
+    contents: list[bytes]
+
+
+def encoded_run(data: bytes, position: int, floor: int) -> Blob:
+    """The run around `position`, with its further lines if it is wrapped. It starts no earlier than `floor`."""
+    start = floor + data[floor:position].translate(_IN_ALPHABET).rfind(0) + 1
+    end = _end_of_run(data, position)
+    lines = [data[start:end]]
+    width = len(lines[0].lstrip(b"+-"))
+    while len(lines[-1]) >= width >= _NARROWEST_WRAP and (line := _next_line(data, end, width)):
+        lines.append(line[0])
+        end = line[1]
+    run = b"".join(lines)
+    contents = [content for content in _decodings(run) if _is_worth_scanning(content)]
+    return Blob(start, end, contents)
+
+
+def spaced_hex(data: bytes, position: int, floor: int) -> Blob:
+    """Bytes listed one by one, or the output of `xxd` or `hexdump -C`."""
+    first = compiled(_SPACED_HEX).search(data, max(position - 48, floor), position + 1)
+    position = first.start() if first else position
+    start = max(position - 4, floor)
+    if dump := compiled(rf"(?:{_DUMP_LINE}[^\n]*\n?{MARGIN})++").match(data, start):
+        digits = b"".join(compiled(_DUMP_LINE + r"[^\n]*").findall(dump[0]))
+        return Blob(start, dump.end(), [bytes.fromhex(digits.decode())])
+    listed = compiled(rf"(?:{_BYTE}\b[\s,:]*)*+").match(data, position)
+    assert listed
+    digits = b"".join(compiled(r"[0-9a-fA-F]{2}\b").findall(listed[0]))
+    return Blob(position, listed.end() + 1, list(filter(_is_worth_scanning, [binascii.a2b_hex(digits)])))
+
+
+def wide_text(data: bytes, position: int, floor: int) -> Blob:
+    """UTF-16 inside something else. `position` is at the end of its eighth character."""
+    start = max(position - 15, floor)
+    run = compiled(r"(?:[\t-~]\x00)*+[\t-~]?").match(data, start)
+    assert run
+    return Blob(start, run.end() - 1, [run[0][::2]])
+
+
+def _end_of_run(data: bytes, position: int) -> int:
+    run = compiled(_BASE64 + "*").match(data, position)
+    assert run
+    return run.end()
+
+
+def _next_line(data: bytes, end: int, width: int) -> tuple[bytes, int] | None:
+    pattern = (
+        rf"\r?\n[ \t]*(?:[0-9]+(?:[\t:|]|\xe2\x86\x92))?(?:[ \t>+-]*[ \t])?({_BASE64}+)(?==*(?:[\r\n\"']|$))"
+    )
+    line = compiled(pattern).match(data, end)
+    if not line:
+        return None
+    # A diff's mark is also a character of the alphabet.
+    is_marked = line[1][:1] in b"+-" and (
+        len(line[1]) > width or line[1][:1] == data[end - width - 1 : end - width]
+    )
+    text = line[1][is_marked:]
+    return (text, line.end()) if len(text) == width or (len(text) < width and width % 4 == 0) else None
+
+
+def _decodings(run: bytes) -> Iterator[bytes]:
+    """A path or a prefix may share the run with what is encoded, so its start is not known."""
+    for digits in (
+        compiled("[0-9a-fA-F]{24,}").findall(run) if compiled("[0-9a-fA-F]{24}").search(run[:64]) else ()
+    ):
+        yield binascii.a2b_hex(digits[len(digits) % 2 :])
+    run = run.translate(_URL_SAFE)
+    for skip in range(4):
+        sample = _from_base64(run[skip : skip + 256])
+        if skip == 0 or _has_text(sample) or is_container(sample):
+            yield _from_base64(run[skip:]) if len(run) > 256 else sample
+
+
+def _from_base64(run: bytes) -> bytes:
+    return binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==")
+
+
+def _has_text(content: bytes) -> bool:
+    return b"\1" * min(max(len(content), 10), 20) in content.translate(_PRINTABLE)
+
+
+def _is_worth_scanning(content: bytes) -> bool:
+    if _has_text(content) or is_container(content):
+        return True
+    # Text in another script, or in UTF-16.
+    sample = content[:96]
+    return len(sample) >= 24 and (
+        "\ufffd" not in sample.decode(errors="replace")[:-1] or sample.count(0) * 3 > len(sample)
+    )
+
+
+class Encoding(NamedTuple):
+    """`read` gets the text, the last byte that `trigger` matched, and the end of its previous blob."""
+
+    trigger: str
+    read: Callable[[bytes, int, int], Blob]
+
+
+ENCODINGS = (Encoding(_RUN, encoded_run), Encoding(_SPACED_HEX, spaced_hex), Encoding(_WIDE, wide_text))

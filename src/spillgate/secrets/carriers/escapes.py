@@ -1,0 +1,116 @@
+"""Escapes inside a line: backslashes, terminal colours, percent signs, entities, split strings."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from spillgate.secrets.detectors.base import Span, compiled
+
+_GAP = b"\n\x1e\n"  # Keeps lines that were apart from reading as neighbours.
+_CONTROLS = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"e": b"\x1b"}
+_SURROGATE_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_BACKSLASH = rf"\\({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}|e(?=\[)|[nrt\"'`\\/_:=!@#$&-])"
+_INVISIBLE = r"\x1b\[[0-9;?]*[A-Za-z]|\xe2\x80[\x8b-\x8d]"
+_ENTITY = (
+    r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|quot|apos|lt|gt|nbsp|commat|colon|equals|sol|lowbar|period);"
+)
+_JOIN = r"[\"'] ?[+.] ?[\"']"
+
+
+@lru_cache(maxsize=4096)
+def _character(escape: bytes) -> bytes:
+    if len(escape) == 1:
+        return _CONTROLS.get(escape, escape)
+    if escape.startswith(b"u"):
+        return bytes.fromhex(escape[1:].replace(b"\\u", b"").decode()).decode("utf-16-be", "replace").encode()
+    return bytes([int(escape[1:], 16) if escape.startswith(b"x") else int(escape, 8)])
+
+
+def _without_backslashes(text: bytes) -> bytes:
+    parts = compiled(_BACKSLASH).split(text)
+    parts[1::2] = map(_character, parts[1::2])
+    return b"".join(parts)
+
+
+def _without_percents(text: bytes) -> bytes:
+    from urllib.parse import unquote_to_bytes
+
+    # In a form, a plus between words is a space. A real plus would have been written %2B.
+    return unquote_to_bytes(
+        compiled(r"[?&]\w+=[^\s&]*|\w+=[^\s&]*&").sub(_spaced, text) if b"+" in text else text
+    )
+
+
+def _spaced(field: re.Match[bytes]) -> bytes:
+    return field[0].replace(b"+", b" ")
+
+
+def _without_entities(text: bytes) -> bytes:
+    from html import unescape
+
+    return compiled(_ENTITY).sub(
+        lambda entity: unescape(entity[0].decode()).replace("\xa0", " ").encode(), text
+    )
+
+
+class Escape(NamedTuple):
+    trigger: str
+    undo: Callable[[bytes], bytes]
+
+
+ESCAPES = (
+    Escape(_INVISIBLE, lambda text: compiled(_INVISIBLE).sub(b"", text)),
+    Escape(_ENTITY, _without_entities),
+    Escape(r"%(?:[2-7CDE][0-9A-F]|[2-7][a-f]|0[9AaDd])", _without_percents),
+    Escape(rf"[A-Za-z0-9_-]{_JOIN}[A-Za-z0-9_-]", lambda text: compiled(_JOIN).sub(b"", text)),
+)
+
+
+class Unescaped(NamedTuple):
+    """The lines of a text that held escapes, each with one level of them undone."""
+
+    sources: list[Span]
+    pieces: list[bytes]
+
+    def joined(self) -> bytes:
+        return _GAP.join(self.pieces)
+
+    def starts(self) -> list[int]:
+        """Where each piece is in the joined text."""
+        return list(accumulate((len(piece) + len(_GAP) for piece in self.pieces[:-1]), initial=0))
+
+
+def unescape(data: bytes, triggers: Iterable[tuple[int, int]]) -> Unescaped:
+    """`triggers` pairs an index of `ESCAPES` with a position, in the order of the text.
+
+    A line loses one kind of escape at a time, so that each form it passes through gets scanned.
+    """
+    lines: dict[int, tuple[int, bytes]] = {}
+    for start, end in _lines_with_backslashes(data):
+        line = data[start:end]
+        if (plain := _without_backslashes(line)) != line:
+            lines[start] = end, plain
+    start, end, tried = 0, -1, set()
+    for kind, position in triggers:
+        if position > end:
+            start, end = _line_at(data, position)
+        if start not in lines and (start, kind) not in tried:
+            tried.add((start, kind))
+            if (plain := ESCAPES[kind].undo(data[start:end])) != data[start:end]:
+                lines[start] = end, plain
+    ordered = sorted(lines.items())
+    return Unescaped([(start, end) for start, (end, _) in ordered], [plain for _, (_, plain) in ordered])
+
+
+def _lines_with_backslashes(data: bytes) -> Iterator[Span]:
+    end = 0
+    while (position := data.find(b"\\", end)) >= 0:
+        start, end = _line_at(data, position)
+        yield start, end
+
+
+def _line_at(data: bytes, position: int) -> Span:
+    end = data.find(b"\n", position)
+    return data.rfind(b"\n", 0, position) + 1, len(data) if end < 0 else end

@@ -1,0 +1,43 @@
+"""What all detectors share."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+Span = tuple[int, int]
+MARGIN = r"[ \t]*(?:[0-9]+(?:[\t:|]|\xe2\x86\x92))?[ \t+>-]*"
+"""What may precede a line's own text: a line number, a diff or quotation mark, indentation."""
+RUN_END = "[A-Za-z0-9+/]*(?:[^A-Za-z0-9+/]|$)"
+_SEAM = "[A-Z0-9][a-z]{1,2}[A-Z0-9]"
+MIXED_RUN = f"{_SEAM}[A-Za-z0-9+/]*{_SEAM}{RUN_END}"
+"""Matches just past a run that mixes cases and digits as words do not."""
+
+
+class Detector(NamedTuple):
+    """`confirm` gets the text and the span that `trigger` matched, and gives the spans of secret values.
+
+    It may only look a bounded way beyond that span, or a scan would not be linear. Hyperscan is slow to
+    tell where a complex match starts, so a detector with a `reach` gets a window to search instead: it
+    ends with a match and starts that many bytes earlier.
+    """
+
+    rule: str
+    trigger: str
+    confirm: Callable[[bytes, int, int], Iterable[Span]]
+    reach: int = 0
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[bytes]:
+    """Compiled on first use, because most runs need few of the patterns."""
+    return re.compile(pattern.encode())
+
+
+def text_of(data: bytes, start: int, end: int) -> str:
+    return data[max(start, 0) : end].decode(errors="replace")
+
+
+def line_before(data: bytes, position: int, reach: int = 200) -> bytes:
+    """What precedes `position` on its line, as far as `reach` bytes back."""
+    return data[max(position - reach, 0) : position].rpartition(b"\n")[2]

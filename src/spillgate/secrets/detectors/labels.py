@@ -1,0 +1,83 @@
+"""How strongly the name of a variable, key or flag says that its value is a credential."""
+
+from enum import IntEnum
+
+from spillgate.secrets.detectors.randomness import words
+
+
+class Grade(IntEnum):
+    NONE = 0
+    WEAK = 1  # `key`: only a long random value counts.
+    LIKELY = 2  # `token`: so does one that mixes letters with digits or symbols.
+    SURE = 3  # `password`: so do plain words.
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SURE_ENDS = (
+    "password", "passwd", "passphrase", "passcode", "passwort", "apikey", "secretkey", "accesskey",
+    "privatekey", "authtoken", "accesstoken", "apitoken", "clientsecret", "storepass", "keypass",
+    "requirepass", "sshpass", "dbpass", "masterauth", "bindpw", "rootpw",
+)  # fmt: skip
+_LIKELY_ENDS = (
+    "secret",
+    "secrets",
+    "token",
+    "pwd",
+    "credential",
+    "credentials",
+    "passwords",
+    "authorization",
+)
+_LIKELY_WORDS = vocabulary("pass pw psk auth creds pat bearer")
+_WEAK_ENDS = ("key", "keys", "tokens", "cookie", "sessid", "jsessionid", "pepper", "hmac", "jwt")
+# Words that, before key, token, secret or pass, leave no doubt.
+_GRANTING = vocabulary("""
+    api access auth secret private signing encryption master client app admin root license subscription
+    webhook jwt bot deploy refresh service shared account db database smtp mail ftp ldap redis proxy
+""")
+_HARMLESS = vocabulary("""
+    public pub publishable site host page next prev continuation cursor sync idempotency cache partition sort
+    primary foreign row object bucket routing dedup translation message eos bos pad unk mask sep cls special
+    start end stop existing pull hashed encrypted gpg pgp websocket cancellation lock csrf xsrf
+""")
+# After the telling word, these say which credential it is, or how it is written.
+_QUALIFIERS = vocabulary("""
+    value val str string text plain plaintext raw b base hex bytes data prod production dev development
+    staging stage live test local old new current default primary secondary backup v confirmation confirm wo
+""")
+# After the telling word, these say that the value is only about a credential.
+_ABOUT = vocabulary("""
+    id ids name names file files filename path dir url uri endpoint type kind hash digest sha md checksum
+    fingerprint thumbprint arn ref version length size count limit field header prefix suffix pattern regex
+    re format label chars charset alphabet algorithm alg method mode env var sock user username email domain
+    code map error address
+""")
+
+
+def grade(name: str) -> Grade:
+    parts = words(name)
+    while len(parts) > 1 and (parts[-1] in _QUALIFIERS or parts[-1].isdigit()):
+        parts.pop()
+    if parts[-2:] == ["secret", "id"]:  # Vault's name for an application's password.
+        return Grade.WEAK
+    if not parts or parts[-1] in _ABOUT:
+        return Grade.NONE
+    if last := _grade_word(parts, len(parts) - 1):
+        return last
+    inner = max(_grade_word(parts, index) for index in range(len(parts)))
+    return Grade.WEAK if inner >= Grade.LIKELY else Grade.NONE
+
+
+def _grade_word(parts: list[str], index: int) -> Grade:
+    word, before = parts[index], parts[max(index - 2, 0) : index]
+    granted = not _GRANTING.isdisjoint(before[-1:])
+    if not granted and not _HARMLESS.isdisjoint(before[-1:] if word.endswith(_SURE_ENDS) else before):
+        return Grade.WEAK if word.endswith(("secret", *_SURE_ENDS)) else Grade.NONE
+    if word.endswith(_SURE_ENDS) or (granted and word in ("key", "token", "secret", "pass", "pwd", "pw")):
+        return Grade.SURE
+    if word.endswith(_LIKELY_ENDS) or word in _LIKELY_WORDS or (granted and word == "keys"):
+        return Grade.LIKELY
+    return Grade.WEAK if word.endswith(_WEAK_ENDS) else Grade.NONE

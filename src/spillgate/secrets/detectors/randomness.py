@@ -1,0 +1,51 @@
+"""Telling generated text from text that a person wrote."""
+
+import re
+import string
+from itertools import pairwise
+
+# For each letter, those that commonly follow it in English words and in identifiers.
+_FOLLOWERS = """
+    a:bcdfgiklmnprstuvwxyz b:abceijlmorstuy c:acehiklorstuy d:abdegijlmnorstuvy e:abcdefghiklmnopqrstuvwxy
+    f:aefilorstuy g:aeghilmnorsuy h:aeimortuy i:abcdefgklmnopqrstvxz j:aeosu k:aeilnsuw l:abcdefilnopstuvy
+    m:abeilmopstuy n:acdefghijklmnoprstuvy o:abcdefgijklmnoprstuvwxy p:adeghiloprstuy q:lu
+    r:abcdefgiklmnoprstuvwy s:acefhiklmnopqrstuwy t:acdefhilmnoprstuwy u:abcdefgilmnoprst v:aeio
+    w:adehilnors x:aceipt y:aceilmnopst z:aeio
+"""
+_USUAL_PAIRS = frozenset((row[0], letter) for row in _FOLLOWERS.split() for letter in row[2:])
+_ORDERED = " ".join((string.ascii_lowercase, "01234567890", "9876543210", "qwertyuiop"))
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_SAMPLE = 128
+
+
+def words(text: str) -> list[str]:
+    """The lower-cased words and numbers of a name in any style: snake, camel, dotted."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def looks_random(text: str, *, wordiness: float = 0.5) -> bool:
+    """Whether less than that share of the letters and digits spells words, runs or filler."""
+    written = total = 0
+    for segment in re.findall(r"[A-Za-z0-9]+", text[:_SAMPLE]):
+        parts = words(segment)
+        total += len(segment)
+        if len(parts) == 1 and (len(segment) <= 4 or segment.isdigit()):
+            written += len(segment)
+        else:
+            written += sum(len(part) for part in parts if _is_pronounceable(part))
+    return written < total * wordiness and not is_filler(text)
+
+
+def is_filler(text: str) -> bool:
+    """Whether most of it repeats one character or counts upward, as in xxxxxxxx or 1234abcd."""
+    text = text[:_SAMPLE].lower()
+    filler = sum(
+        first == second == third or first + second + third in _ORDERED
+        for first, second, third in zip(text, text[1:], text[2:], strict=False)
+    )
+    return filler * 2 >= len(text) - 2
+
+
+def _is_pronounceable(word: str) -> bool:
+    odd_pairs = sum(pair not in _USUAL_PAIRS for pair in pairwise(word))
+    return len(word) >= 3 and odd_pairs <= len(word) // 7

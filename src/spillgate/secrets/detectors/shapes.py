@@ -1,0 +1,150 @@
+"""Secrets with a structure of their own: private keys, JWTs, Kubernetes Secrets, tables, unseen vendors."""
+
+import binascii
+from collections.abc import Iterator
+
+from spillgate.secrets.detectors.base import MARGIN, MIXED_RUN, Detector, Span, compiled, line_before, text_of
+from spillgate.secrets.detectors.formats import is_inside_blob
+from spillgate.secrets.detectors.labels import Grade, grade, vocabulary
+from spillgate.secrets.detectors.randomness import looks_random, words
+from spillgate.secrets.detectors.values import is_credential, is_placeholder, is_reference
+
+_KEY_LABEL = r"(?:[A-Z0-9]+ )*(?:PRIVATE KEY(?: BLOCK)?|Static key V1) ?----"
+_KEY_LINE = r"[A-Za-z0-9+/]{32,}"
+_LONGEST_KEY = 16_000
+_LONGEST_MANIFEST = 16_000
+_COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)\"?"
+_TABLE_ROWS = 20
+
+_VENDOR_TOKEN = (
+    r"(?<![\w+-])(?P<prefix>[A-Za-z][A-Za-z0-9]{1,11}(?:[_-][A-Za-z0-9]{1,10}){0,3})[_-]"
+    r"(?P<body>[A-Za-z0-9]{20,128}+)(?:[_-][A-Za-z0-9]{4,64}+)?(?![+_-]|[/.]\w)"
+)
+_GRANTS = vocabulary("sk rk key api apikey tok token pat secret live prod access auth oauth")
+_GRANTING_PREFIX = f"(?i:{'|'.join(sorted(_GRANTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?[A-Za-z0-9]{{20}}"
+_IDENTIFIES = vocabulary("""
+    id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session
+    chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event pi
+    ch in pm price txn cs trace span job task build commit rev sha md hash digest checksum integrity etag
+    nonce signature encrypted fingerprint pk pub public publishable cache tmp chunk
+""")
+
+
+def _private_key(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """The words of a header alone are no secret: programs that read keys hold them."""
+    following = data[end : end + 400].partition(b"--END")[0]
+    body = compiled(_KEY_LINE).search(following)
+    if body and (b"AAAA" in body[0] or looks_random(body[0].decode(), wordiness=0.4)):
+        footer = compiled("-*END " + _KEY_LABEL + "-?").search(data, end, end + _LONGEST_KEY)
+        yield start, footer.end() if footer else end + body.end()
+
+
+def _key_tail(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """The last lines of a key, as `tail` or a diff shows them."""
+    body = compiled(_KEY_LINE).search(data, max(start - 160, 0), start)
+    if body and looks_random(body[0].decode(), wordiness=0.4):
+        yield body.start(), end
+
+
+def _putty_key(data: bytes, start: int, end: int) -> Iterator[Span]:
+    if body := compiled(_KEY_LINE).search(data, end, end + 100):
+        yield body.span()
+
+
+def _jwt(data: bytes, start: int, end: int) -> Iterator[Span]:
+    token = compiled(r"[\w-]{,4000}+(?:\.[\w-]{,16000}+){2,4}(?<!\.)").match(data, start)
+    signature = token[0].rpartition(b".")[2].decode() if token else ""
+    if token and len(signature) >= 16 and looks_random(signature, wordiness=0.7):
+        yield token.span()
+
+
+def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """`kind` may come before or after `data`, and the document may be YAML or JSON."""
+    first = max(start - _LONGEST_MANIFEST, 0)
+    first = max(
+        first, *(data.rfind(mark, first, start) for mark in (b"---\n", b"---\r", b"kind:", b'"kind"'))
+    )
+    boundary = compiled(r"---\r?\n|\bkind\"?:").search(data, end, end + _LONGEST_MANIFEST)
+    last = boundary.start() if boundary else end + _LONGEST_MANIFEST
+    block = rf"\b(?:data|stringData)\"?: *(?:\{{(?P<flow>[^{{}}]*)|\r?\n(?=(?P<margin>{MARGIN})))"
+    for section in compiled(block).finditer(data, first, last):
+        if section["flow"] is None:
+            depth = section.start() - data.rfind(b"\n", first, section.start()) - 1
+            stop = _end_of_block(data, section.end(), last, depth)
+        else:
+            stop = section.end()
+        entries = compiled(r"[\w\"]: +[\"']?([^\s\"',]+)(?=[\"',]|\r?\n|$)|\":\"([^\"]+)")
+        for entry in entries.finditer(data, section.start() + 5, stop):
+            if _is_manifest_value(text_of(data, *entry.span(entry.lastindex or 0))[:200]):
+                yield entry.span(entry.lastindex or 0)
+
+
+def _end_of_block(data: bytes, start: int, last: int, depth: int) -> int:
+    lines = compiled(rf"(?m)^({MARGIN})[^\s]").finditer(data, start, last)
+    return next((line.start() for line in lines if len(line[1]) <= depth), last)
+
+
+def _is_manifest_value(value: str) -> bool:
+    try:
+        decoded = binascii.a2b_base64(value, strict_mode=True).decode().strip()
+    except ValueError:
+        decoded = value
+    return not any(len(text) < 4 or is_placeholder(text) or is_reference(text) for text in (value, decoded))
+
+
+def _table(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """Rows under a header that has a credential's column: CSV, Markdown, a database client's output."""
+    first = start - len(line_before(data, start))
+    header, *rows = data[first : end + 2000].split(b"\n")[:_TABLE_ROWS]
+    separator = max((b",", b"|", b"\t", b";"), key=header.count)
+    if not compiled(r"[\w \t,|;\"+-]+\r?").fullmatch(header):
+        return
+    columns = [
+        index for index, name in enumerate(header.split(separator)) if grade(name.decode()) is Grade.SURE
+    ]
+    position = first + len(header) + 1
+    for row in rows:
+        cells = row.split(separator)
+        if len(cells) != header.count(separator) + 1 and row.strip(b"+-=| \r"):
+            return
+        for index in columns if len(cells) > max(columns, default=0) else ():
+            cell = cells[index].strip(b' \r"`')
+            if not compiled(r"[\w.]*[_.(\[][\w.()\[\]=]*|.*[=(].").fullmatch(cell) and is_credential(
+                cell.decode(errors="replace"), Grade.LIKELY
+            ):
+                yield position + row.find(cell), position + row.find(cell) + len(cell)
+        position += len(row) + 1
+
+
+def _unseen_vendor(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """A short prefix and a random body, unless the prefix or the name beside it says that it is an id."""
+    for found in compiled(_VENDOR_TOKEN).finditer(data, start, end + 130):
+        prefix, body = found["prefix"].decode(), found["body"].decode()
+        hints = set(words(prefix))
+        if found.start() >= end or hints & _IDENTIFIES or not (prefix.islower() or prefix.isupper()):
+            continue
+        if not looks_random(body, wordiness=0.55) or is_inside_blob(data, found.start()):
+            continue
+        before = line_before(data, found.start(), 40).decode(errors="replace")
+        is_an_id = before.endswith("/") or not _IDENTIFIES.isdisjoint(words(before)[-1:])
+        is_mixed = not (body.islower() or body.isupper())
+        if hints & _GRANTS or (len(body) >= 30 and is_mixed and not is_an_id):
+            yield found.span()
+
+
+KEY_DETECTORS = [
+    Detector("private-key", "----+ ?BEGIN " + _KEY_LABEL, _private_key),
+    Detector("private-key", "-----END " + _KEY_LABEL, _key_tail),
+    Detector("private-key", r"Private-Lines: [0-9]", _putty_key),
+]
+DETECTORS = [
+    Detector("jwt", r"\b(?:eyJ|eyAi|ewo)[A-Za-z0-9_-]{12}", _jwt),
+    Detector("kubernetes-secret", r"\bkind\"?: *[\"']?Secret\b", _kubernetes_secret),
+    Detector(
+        "table-password",
+        rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;]\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN}\r?\n",
+        _table,
+    ),
+    Detector("vendor-token", MIXED_RUN, _unseen_vendor, reach=160),
+    Detector("vendor-token", _GRANTING_PREFIX, _unseen_vendor, reach=60),
+]

@@ -1,0 +1,85 @@
+"""Finding a repository's secret files, ignored ones too, without judging each of its names in Python."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.secrets.engine import literal_matcher
+from spillgate.secrets.names import DEPENDENCY_FOLDERS, NAME_HINTS, SecretFiles
+
+_MOST_PATHSPECS = 100
+_FEW_NAMES = 300
+
+
+class Discovered(NamedTuple):
+    secret: list[str]
+    unlistable: list[str]
+
+
+class Discovery:
+    """Dependency and build folders count as far as git does not ignore them, unless a glob names them."""
+
+    def __init__(self, repo: Repo, secret_files: SecretFiles) -> None:
+        self._repo = repo
+        self._secret_files = secret_files
+        named = {part for glob in secret_files.patterns for part in glob.split("/")}
+        self._skipped = DEPENDENCY_FOLDERS - named if repo.is_git else frozenset()
+        self._hints = {hint.encode() for hint in (*NAME_HINTS, *map(_hint, secret_files.patterns))}
+
+    def run(self) -> Discovered:
+        found = Discovered([], [])
+        skipped: list[str] = []
+        matcher, judged = None, 0
+        for folder, names in self._walk(skipped, found.unlistable):
+            judged += len(names)
+            if judged > _FEW_NAMES and b"" not in self._hints:
+                matcher = matcher or literal_matcher(sorted(self._hints))
+                if not matcher.search(os.fsencode(folder + "/".join(names))):
+                    continue
+            found.secret.extend(filter(self._secret_files.is_secret, (folder + name for name in names)))
+        found.secret.extend(filter(self._secret_files.is_secret, self._not_ignored(skipped)))
+        found.secret.sort()
+        return found
+
+    def _walk(self, skipped: list[str], unlistable: list[str]) -> Iterator[tuple[str, list[str]]]:
+        """Each folder, ending in `/`, with the names of its files."""
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            try:
+                entries = list(os.scandir(f"{self._repo.root}/{folder}"))
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                unlistable.append(folder.rstrip("/") or ".")
+                continue
+            files = [entry.name for entry in entries if not entry.is_dir(follow_symlinks=False)]
+            for name in (
+                {entry.name for entry in entries}.difference(files) if len(files) < len(entries) else ()
+            ):
+                if name in self._skipped and not self._secret_files.covers_folder(folder + name):
+                    skipped.append(folder + name)
+                elif name not in (".git", STATE_FOLDER):
+                    pending.append(f"{folder}{name}/")
+            yield folder, files
+
+    def _not_ignored(self, folders: list[str]) -> list[str]:
+        folders = [folder for folder in folders if not folder.endswith("__pycache__")]
+        if not folders:
+            return []
+        if len(folders) <= _MOST_PATHSPECS:
+            pathspecs = {f":(literal){folder}" for folder in folders}
+        else:
+            pathspecs = {f":(glob)**/{folder.rpartition('/')[2]}/**" for folder in folders}
+        return self._repo.names(
+            "ls-files", "-z", "-co", "--exclude-standard", "--deduplicate", "--", *pathspecs
+        )
+
+
+def _hint(glob: str) -> str:
+    """Text that every path under the glob holds; empty if there is none."""
+    plain = re.sub(r"\[.*\]|\\.", "*", glob)
+    runs = [re.findall(r"[A-Za-z0-9_.-]+", part) for part in plain.split("/")]
+    return max(next(filter(None, reversed(runs)), [""]), key=len)

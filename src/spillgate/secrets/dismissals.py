@@ -1,0 +1,61 @@
+"""False alarms dismissed the detect-secrets way. Both ways count only in repository files."""
+
+import re
+
+from spillgate.errors import Unreadable
+from spillgate.files import decode_text
+from spillgate.secrets.baseline import BASELINE_NAME, Baseline
+from spillgate.secrets.scanner import Placed, Scanner
+from spillgate.trees import Tree
+
+MAX_FILE_BYTES = 200_000_000
+
+_COMMENT = r"(?:#|//|/\*|--|;|'|%|<!--)[# \t]{0,8}"
+_SAME_LINE = _COMMENT + r"pragma: ?(?:allow|white)list[ -]secret\b"
+_NEXT_LINE = rf"[ \t]*{_COMMENT}pragma: ?allowlist[ -]nextline[ -]secret\b"
+
+
+class Dismissals:
+    """With a `base`, only what that commit already dismissed counts, so a change cannot excuse itself."""
+
+    def __init__(self, scanner: Scanner, tree: Tree, base: Tree | None) -> None:
+        self._base = base
+        self._baseline = Baseline(base or tree, scanner)
+
+    def remaining(self, path: str, text: bytes, findings: list[Placed]) -> list[Placed]:
+        if b"pragma" in text:
+            hidden = self._hidden_lines(path, text.decode(errors="replace"))
+            findings = [finding for finding in findings if finding.line not in hidden]
+        if path == BASELINE_NAME:
+            findings = [finding for finding in findings if not re.fullmatch(b"[0-9a-f]{40}", finding.value)]
+        return self._baseline.remaining(path, findings) if findings else []
+
+    def _hidden_lines(self, path: str, text: str) -> set[int]:
+        pragmas = _pragmas(text)
+        if self._base is None:
+            return set(pragmas)
+        try:
+            reviewed = set(_pragmas(decode_text(self._base.read(path, MAX_FILE_BYTES), "replace")).values())
+        except Unreadable:
+            return set()
+        return {number for number, lines in pragmas.items() if lines in reviewed}
+
+
+def _pragmas(text: str) -> dict[int, tuple[str, ...]]:
+    """For the number of each hidden line, its text and that of the line that hides it."""
+    lines = [line.strip() for line in text.split("\n")]
+    hidden: dict[int, tuple[str, ...]] = {}
+    for number, line in enumerate(lines, 1):
+        if "pragma" not in line:
+            continue
+        if re.match(_NEXT_LINE, line):
+            hidden[number + 1] = tuple(lines[number - 1 : number + 1])
+        elif _ends_with_pragma(line):
+            hidden[number] = (line,)
+    return hidden
+
+
+def _ends_with_pragma(line: str) -> bool:
+    """One inside a string, as in a recorded request, is data and no comment."""
+    pragma = re.search(_SAME_LINE, line)
+    return pragma is not None and line.count('"', pragma.end()) % 2 == 0 and "\\n" not in line[pragma.end() :]

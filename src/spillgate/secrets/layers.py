@@ -1,0 +1,142 @@
+"""A payload and everything wrapped inside it, as texts with the places where detectors should look."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from spillgate.errors import TooLarge, Unreadable
+from spillgate.files import decode_text
+from spillgate.secrets.carriers.blobs import ENCODINGS
+from spillgate.secrets.carriers.containers import is_container, unpack
+from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
+from spillgate.secrets.detectors import bindings, contexts, emails, formats, shapes
+from spillgate.secrets.engine import MAX_CANDIDATES, Candidate, Matcher, cached_matcher
+
+MAX_DEPTH = 12
+MAX_GROWTH = 24
+_SPARE_BYTES = 2_000_000
+_LAYER_OVERHEAD = 64
+
+# Where two claim the same bytes, the earlier one names the finding.
+DETECTORS = (
+    *shapes.KEY_DETECTORS,
+    *formats.DETECTORS,
+    *shapes.DETECTORS,
+    *contexts.DETECTORS,
+    *bindings.DETECTORS,
+    emails.DETECTOR,
+)
+_FIRST_ESCAPE = len(DETECTORS)
+_FIRST_BLOB = _FIRST_ESCAPE + len(ESCAPES)
+
+
+@cache
+def matcher() -> Matcher:
+    patterns = [(detector.trigger, not detector.reach) for detector in DETECTORS]
+    return cached_matcher(patterns + [(carrier.trigger, False) for carrier in (*ESCAPES, *ENCODINGS)])
+
+
+class Layer:
+    """One text. It was decoded from `origin` in its parent, or, with none, is the parent's lines unescaped."""
+
+    def __init__(self, data: bytes, parent: "Layer | None" = None, origin: int | None = 0) -> None:
+        self.data = data
+        self.parent = parent
+        self._origin = origin
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.candidates: list[Candidate] = []
+        self.unescaped = Unescaped([], [])
+
+    def locate(self, position: int) -> int:
+        """The position in the payload: exact to the line, and the start of anything encoded."""
+        if not self.parent:
+            return position
+        return self.parent.locate(self.parent._source(position) if self._origin is None else self._origin)
+
+    def is_escaped(self, position: int) -> bool:
+        """Whether a plainer form of this line follows in a later layer."""
+        sources = self.unescaped.sources
+        index = bisect_right(sources, (position, len(self.data))) - 1
+        return index >= 0 and position <= sources[index][1]
+
+    def _source(self, position: int) -> int:
+        """The start of the line that a position in the unescaped text came from."""
+        return self.unescaped.sources[bisect_right(self._piece_starts, position) - 1][0]
+
+    @cached_property
+    def _piece_starts(self) -> list[int]:
+        return self.unescaped.starts()
+
+
+class Layers:
+    """Iterates from the outside in. Afterwards `doubts` says what could not be looked through."""
+
+    def __init__(self, data: bytes) -> None:
+        self.text, self.is_binary = _as_utf8(data)
+        top = Layer(self.text)
+        self._pending = deque([top])
+        if self.text is not data and not data.endswith(self.text):
+            # Plain bytes appended to UTF-16 text would decode as other characters.
+            self._pending.append(Layer(data.replace(b"\0", b" "), top))
+        self._limit = self._room = _SPARE_BYTES + MAX_GROWTH * len(data)
+        self.doubts: list[Unreadable] = []
+
+    def __iter__(self) -> Iterator[Layer]:
+        while self._pending:
+            layer = self._pending.popleft()
+            try:
+                self._open(layer)
+            except Unreadable as doubt:
+                self.doubts.append(doubt)
+            yield layer
+
+    def _open(self, layer: Layer) -> None:
+        data, found = layer.data, matcher().search(layer.data)
+        escapes, encoded = [], []
+        for index, start, end in found:
+            if index < _FIRST_ESCAPE:
+                layer.candidates.append((index, start, end))
+            elif index < _FIRST_BLOB:
+                escapes.append((index - _FIRST_ESCAPE, end - 1))
+            else:
+                encoded.append((index - _FIRST_BLOB, end - 1))
+        if len(found) >= MAX_CANDIDATES:
+            self.doubts.append(Unreadable(f"has more than {MAX_CANDIDATES:,} places to examine"))
+        if escapes or b"\\" in data:
+            unescaped = unescape(data, escapes)
+            if unescaped.pieces:
+                self._add(Layer(unescaped.joined(), layer, None))
+                layer.unescaped = unescaped
+        if encoded:
+            self._decode(layer, encoded)
+        if is_container(data):
+            for content in unpack(data, max(self._room, 0)):
+                self._add(Layer(content, layer))
+
+    def _decode(self, layer: Layer, encoded: list[tuple[int, int]]) -> None:
+        done = [-1] * len(ENCODINGS)
+        for kind, position in encoded:
+            if position > done[kind] and not layer.is_escaped(position):
+                start, done[kind], contents = ENCODINGS[kind].read(layer.data, position, max(done[kind], 0))
+                for content in contents:
+                    self._add(Layer(content, layer, start))
+
+    def _add(self, layer: Layer) -> None:
+        if layer.depth > MAX_DEPTH:
+            raise Unreadable(f"is encoded more than {MAX_DEPTH} levels deep")
+        if self._room < 0:
+            raise TooLarge(self._limit)
+        self._room -= len(layer.data) + _LAYER_OVERHEAD
+        self._pending.append(layer)
+
+
+def _as_utf8(data: bytes) -> tuple[bytes, bool]:
+    """The bytes to scan, and whether they are something other than text."""
+    if data.isascii() and b"\0" not in data:
+        return data, False
+    try:
+        text = decode_text(data).encode()
+    except Unreadable:
+        return data, True
+    return (data, True) if b"\0" in text else (text, False)

@@ -1,0 +1,104 @@
+"""What in a secret file or in the environment is worth protecting."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse
+
+from spillgate.policy.model import NO_POLICY
+from spillgate.secrets.detectors.base import compiled
+from spillgate.secrets.detectors.labels import Grade, grade
+from spillgate.secrets.detectors.values import is_credential, is_placeholder, is_reference
+from spillgate.secrets.layers import Layers
+from spillgate.secrets.protected.phrases import Phrase, fold, is_boilerplate, is_distinctive, phrases
+from spillgate.secrets.scanner import Scanner
+
+_LINE_WEIGHT = 16
+_SETTING_WEIGHT = 12
+# Past this a file is data rather than settings, and only its lines and cells are kept.
+_LARGEST_SETTINGS = 1_000_000
+
+_PUBLIC_BLOCK = (
+    r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)[A-Z ]{0,10}-----[^-]*+-----END [A-Z0-9 ]+-----"
+    r"|(?:ssh-rsa|ssh-ed25519|ecdsa-sha2-\w+) AAAA\S+"
+)
+_CERTIFICATE_SUFFIXES = (".pem", ".crt", ".cer")
+_SETTING = (
+    r"(?m)^[ \t#;/-]{0,80}+(?:export |set )?[\"']?(?P<name>[A-Za-z_][\w.:/-]{0,80}?)[\"']?[ \t]{0,40}+(?:=|:(?=[ \t\"]))[ \t]*+"
+    r"(?:\"(?P<double>(?:[^\"\\\n]|\\.)*+)\",?|'(?P<single>[^'\n]*+)',?|(?P<bare>(?:[^\s]|[ \t]++(?![#\r\n]))*+))"
+    r"(?:[ \t]++#.*)?[ \t\r]*+$"
+)
+_CELL = r"(?<![^,;|\t\"'\n>])[^,;|\t\"'\n<>]{16,200}+(?![^,;|\t\"'\n<]|\" ?:)"
+_DULL = r"[\d\s:.+TZ/-]*[:/-]\d\d[:/-][\d\s:.+TZ/-]*|[\d\s.,:-]{,11}|\d+\.\d+|[0\s-]+|\$\{?\w+\}?"
+
+
+def secret_values(data: bytes) -> Iterator[bytes]:
+    """The credentials of a secret file, to be matched exactly, however short or plain they are."""
+    if len(data) > _LARGEST_SETTINGS:
+        return
+    for layer in Layers(data):
+        yield from (
+            finding.value for finding in Scanner(NO_POLICY).findings(layer) if len(finding.value) >= 6
+        )
+        for key, value in _settings(layer.data):
+            if _is_secret_setting(key, value):
+                yield value
+    if compiled(r"\s*\S+\s*").fullmatch(data) and is_credential(
+        data.strip().decode(errors="replace"), Grade.LIKELY
+    ):
+        yield data.strip()
+
+
+def environment_values(environment: Mapping[str, str]) -> Iterator[bytes]:
+    for name, text in environment.items():
+        value = text.strip().encode(errors="surrogateescape")
+        if _is_secret_setting(name, value):
+            yield from (line for line in value.splitlines() if len(line) >= 6 and b"-----" not in line)
+    # A password inside a URL or a connection string, whatever the variable is called.
+    compound = "\n".join(text for text in environment.values() if "@" in text or "=" in text)
+    yield from secret_values(compound.encode(errors="surrogateescape")) if compound else ()
+
+
+def secret_phrases(name: str, data: bytes) -> Iterator[Phrase]:
+    """The distinctive lines, cells and settings of a file."""
+    for text in _texts(data):
+        if b"-----BEGIN " in text or b" AAAA" in text:
+            rest = compiled(_PUBLIC_BLOCK).sub(b"", text)
+            # A bundle of certificates describes each in comments, which are as public.
+            if name.lower().endswith(_CERTIFICATE_SUFFIXES) and rest != text and b"-----BEGIN" not in rest:
+                rest = compiled(r"(?m)^(?:[#\s].*|.*[:=].*)").sub(b"", rest)
+            text = rest
+        if len(text) <= _LARGEST_SETTINGS:
+            yield from _distinctive((value for _, value in _settings(text)), _SETTING_WEIGHT)
+            # A setting's name is no secret: templates and code have it too.
+            text = compiled(_SETTING).sub(b"", text)
+        lines = filterfalse(is_boilerplate, fold(text).split(b"\n"))
+        yield from (phrase for phrase in phrases(lines) if is_distinctive(phrase, _LINE_WEIGHT))
+        yield from _distinctive(compiled(_CELL).findall(text), _LINE_WEIGHT)
+
+
+def _texts(data: bytes) -> Iterator[bytes]:
+    """The file as written, and with its escapes undone or its compression taken off."""
+    layers = Layers(data)
+    for layer in layers:
+        if b"\0" not in layer.data:
+            is_plain = layer.parent or not layers.is_binary
+            yield layer.data if is_plain else layer.data.decode(errors="replace").encode()
+
+
+def _settings(text: bytes) -> Iterator[tuple[str, bytes]]:
+    for setting in compiled(_SETTING).finditer(text):
+        yield setting["name"].decode(), setting["double"] or setting["single"] or setting["bare"] or b""
+
+
+def _is_secret_setting(name: str, value: bytes) -> bool:
+    strength, text = grade(name), value.decode(errors="replace")
+    if strength is Grade.WEAK:
+        return is_credential(text, strength)
+    is_long_enough = len(text) >= (8 if text.isalpha() or text.isdigit() else 6)
+    return bool(strength) and is_long_enough and not is_reference(text) and not is_placeholder(text)
+
+
+def _distinctive(values: Iterable[bytes], weight: int) -> Iterator[Phrase]:
+    lines = fold(b"\n".join(filterfalse(compiled(_DULL).fullmatch, values))).split(b"\n")
+    return (
+        phrase for phrase in phrases(filterfalse(is_boilerplate, lines)) if is_distinctive(phrase, weight)
+    )
