@@ -17,7 +17,7 @@ from spillgate.router import require_aiohttp
 from spillgate.router.agent_options import pointed_at, wrap_agents
 from spillgate.router.child import Exit, Streams, run_child
 from spillgate.router.environment import agent_environment
-from spillgate.router.isolate import ScratchCopy, outside_git
+from spillgate.router.isolate import ScratchCopy, detached_environment
 from spillgate.router.report import Served, notice
 from spillgate.router.settings import Settings
 from spillgate.router.task import Task
@@ -81,8 +81,8 @@ class DecidedTask:
         with TemporaryDirectory(prefix="spillgate-", ignore_cleanup_errors=True) as name:
             scratch = Path(name).resolve()
             copy = ScratchCopy(self.gate.repo, self._payload.files, scratch) if self._task.isolate else None
-            with running(self.gate, self._settings(copy), tally) as url:
-                folder = self._working_folder(copy)
+            folder = self._working_folder(copy)
+            with running(self.gate, self._settings(copy, folder), tally) as url:
                 environment = _environment(url, scratch, folder, is_isolated=copy is not None)
                 ended = run_child(pointed_at(url, self._task.command), folder, environment, streams)
                 patch = self._save_patch(copy.patch()) if copy else None
@@ -103,12 +103,12 @@ class DecidedTask:
     def note_parked(self) -> None:
         self.gate.ledger.append(Outcome(id=self.decision.id, event="parked", lane="queue"))
 
-    def _settings(self, copy: ScratchCopy | None) -> Settings:
+    def _settings(self, copy: ScratchCopy | None, folder: Path) -> Settings:
         decision = self.decision
         job = replace(self._task.job, secrets=decision.secret_class == "secret")
         # In a split only the files may leave, and every request carries the prompt.
         is_vetoed = not decision.may_offload or decision.lane == "split"
-        return Settings(job, port=0, local_only=is_vetoed, copy=copy.root if copy else None)
+        return Settings(job, port=0, local_only=is_vetoed, copy=copy.root if copy else None, folder=folder)
 
     def _working_folder(self, copy: ScratchCopy | None) -> Path:
         if copy is None:
@@ -131,6 +131,8 @@ class DecidedTask:
 
 
 def _environment(url: str, scratch: Path, folder: Path, is_isolated: bool) -> dict[str, str]:
-    environment = (outside_git(os.environ) if is_isolated else dict(os.environ)) | agent_environment(url)
+    environment = (detached_environment() if is_isolated else dict(os.environ)) | agent_environment(
+        url, folder
+    )
     environment.pop(REMOTE_KEY_VARIABLE, None)
     return environment | wrap_agents(url, scratch / "bin", environment) | {"PWD": str(folder)}

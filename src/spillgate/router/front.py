@@ -2,11 +2,12 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import nullcontext, suppress
 
 from aiohttp import web
 
-from spillgate.router.incoming import Incoming, receive, refuse_strangers
+from spillgate.router.contents import Contents
+from spillgate.router.incoming import receive, refuse_strangers
 from spillgate.router.local_queue import LocalQueue
 from spillgate.router.monitor import Monitor
 from spillgate.router.refusal import Refusal
@@ -57,15 +58,16 @@ class Front:
             refuse_strangers(client)
             if client.path == "/status":
                 return self._status()
+            if client.path.endswith("/api/hello"):
+                # Claude Code's check that its gateway is there.
+                return web.Response()
             request = await receive(client)
             if request.surface and request.surface not in self._gate.policy.surfaces:
                 raise Refusal(404, "the policy has no surface of that name")
             await self._ready.wait()
-            return await self._serve(Relay(client, request, self._conversations), request)
+            return await self._serve(Relay(client, request, self._conversations))
         except Exception as error:
-            # The message of an unforeseen error may quote the request.
-            unforeseen = Refusal(500, f"internal error ({type(error).__name__})")
-            refusal = error if isinstance(error, Refusal) else unforeseen
+            refusal = Refusal.of(error)
             notice(f"answered a request with {refusal.status}: {refusal}")
             return refusal.response()
 
@@ -74,46 +76,42 @@ class Front:
             return Refusal(503, "the first probes are still out").response()
         return web.json_response({"queue_depth": self._monitor.queue_depth()})
 
-    async def _serve(self, relay: Relay, request: Incoming) -> web.StreamResponse:
-        screened = await asyncio.to_thread(self._screener.screen, request)
-        decision = self._judge(screened)
+    async def _serve(self, relay: Relay) -> web.StreamResponse:
+        screened = await asyncio.to_thread(self._screener.screen, relay.request)
+        decision = self._decide(relay, screened)
         try:
-            with ExitStack() as waiting:
-                # Before the first await, so that the next request of a burst sees this one.
-                if decision.lane not in ("remote", "refuse"):
-                    self._join_queue(waiting, request)
-                try:
-                    await asyncio.shield(
-                        asyncio.wrap_future(self._recorder.submit(self._gate.ledger.append, decision))
-                    )
-                except LedgerError as error:
-                    relay.notes.append(str(error))
-                    if decision.lane == "remote":
-                        payload = screened.payload.held("unknown", "not-recorded")
-                        decision = self._judge(screened._replace(payload=payload))
-                        self._join_queue(waiting, request)
-                relay.marks = {"x-spillgate-reason": decision.reason, "x-spillgate-id": decision.id}
-                if decision.lane == "remote":
-                    if (response := await self._offload(relay, screened)) is not None:
-                        return response
-                    self._join_queue(waiting, request)
-                return await self._serve_locally(relay, request, screened, decision)
-        except Refusal as refusal:
-            return relay.refuse(refusal)
+            if not await self._record(decision, relay) and decision.lane == "remote":
+                held = screened.payload.held("unknown", "not-recorded")
+                decision = self._decide(relay, screened._replace(payload=held))
+            if decision.lane == "remote":
+                return await self._offload(relay, screened, decision)
+            return await self._serve_locally(relay, screened.contents, decision)
+        except Exception as error:
+            return relay.refuse(Refusal.of(error))
         finally:
-            self._recorder.submit(
-                self._record, Served(request.endpoint.name, decision, relay.outcome(decision))
+            self._queue.waiting.discard(relay)
+            served = Served(relay.request.endpoint.name, decision, relay.outcome(decision))
+            self._recorder.submit(self._report, served)
+
+    def _decide(self, relay: Relay, screened: Screened) -> Decision:
+        """With no await between reading the queue and joining it, each request of a burst sees the last."""
+        decision = self._gate.judge(screened.job, screened.payload, self._monitor, pinned=screened.pinned)
+        relay.marks = {"x-spillgate-reason": decision.reason, "x-spillgate-id": decision.id}
+        if decision.lane not in ("remote", "refuse") and relay.request.endpoint.queues:
+            self._queue.waiting.add(relay)
+        return decision
+
+    async def _record(self, decision: Decision, relay: Relay) -> bool:
+        try:
+            await asyncio.shield(
+                asyncio.wrap_future(self._recorder.submit(self._gate.ledger.append, decision))
             )
+        except LedgerError as error:
+            relay.notes.append(str(error))
+            return False
+        return True
 
-    def _judge(self, screened: Screened) -> Decision:
-        return self._gate.judge(screened.job, screened.payload, self._monitor, pinned=screened.pinned)
-
-    def _join_queue(self, waiting: ExitStack, request: Incoming) -> None:
-        if request.endpoint.queues:
-            waiting.enter_context(self._queue.place())
-
-    async def _offload(self, relay: Relay, screened: Screened) -> web.StreamResponse | None:
-        """None if the remote failed in time for the local lane to stand in."""
+    async def _offload(self, relay: Relay, screened: Screened, decision: Decision) -> web.StreamResponse:
         assert self._remote is not None
         # A local runtime would answer without the history that the remote holds.
         can_fall_back = self._local is not None and screened.pinned != "remote"
@@ -123,11 +121,11 @@ class Front:
             if not can_fall_back:
                 raise
             relay.notes.append(f"fell back to local: {failure}")
-            relay.marks["x-spillgate-reason"] = "remote_unreachable"
-            return None
+        relay.marks["x-spillgate-reason"] = "remote_unreachable"
+        return await self._serve_locally(relay, screened.contents, decision)
 
     async def _serve_locally(
-        self, relay: Relay, request: Incoming, screened: Screened, decision: Decision
+        self, relay: Relay, contents: Contents, decision: Decision
     ) -> web.StreamResponse:
         if decision.lane == "refuse":
             raise Refusal(503, f"no lane can take this request now ({decision.reason})")
@@ -135,13 +133,13 @@ class Front:
             raise Refusal(
                 403, f"this request must stay local ({decision.reason}), and there is no local runtime"
             )
-        contents = screened.contents
+        request = relay.request
         refuse_hidden_cloud(request, contents, self._local.models(request, contents), self._monitor.local())
         relay.lane = "local"
-        async with self._queue.turn() if request.endpoint.queues else nullcontext():
+        async with self._queue.turn(relay) if request.endpoint.queues else nullcontext():
             return await relay.carry(self._local, contents, can_fall_back=False)
 
-    def _record(self, served: Served) -> None:
+    def _report(self, served: Served) -> None:
         # The decision's own entry has already shown whether the ledger works.
         with suppress(LedgerError):
             self._gate.ledger.append(served.outcome)

@@ -12,9 +12,9 @@ from spillgate.repo import GitError, Repo
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
 
 
-def outside_git(environment: Mapping[str, str]) -> dict[str, str]:
-    """A hook's GIT_DIR would lead git from the copy back to the real repository."""
-    return {name: value for name, value in environment.items() if not name.startswith("GIT_")}
+def detached_environment() -> dict[str, str]:
+    """Without what leads from the copy back to the real repository, such as a hook's GIT_DIR."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "OLDPWD"))}
 
 
 class ScratchCopy:
@@ -55,7 +55,7 @@ class ScratchCopy:
         options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
         places = {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self.root)}
         unconfigured = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        environment = outside_git(os.environ) | places | unconfigured
+        environment = detached_environment() | places | unconfigured
         done = subprocess.run(["git", *options, *args], cwd=self.root, env=environment, capture_output=True)
         if done.returncode:
             raise GitError(f"git {args[0]} failed in the scratch copy")

@@ -60,6 +60,7 @@ class Monitor:
         self._queue = queue
         # Beside a standing router, an embedded one asks it for the count that Ollama cannot give.
         self._probe_local = Probes(policy).local if settings.port == 0 else LocalProbe(policy).read
+        self._probe_ollama = _ollama_behind_status_url(policy)
         self._local = Poller(self._read_local, LOCAL_FRESH_S, LocalStatus(error=_OVERDUE))
         self._remote = Poller(lambda: probe_remote(policy), REMOTE_FRESH_S, RemoteStatus(error=_OVERDUE))
         self._power = Poller(under_power_pressure, POWER_FRESH_S, False)
@@ -91,13 +92,15 @@ class Monitor:
         return self._power.latest()
 
     def queue_depth(self) -> int:
-        return (self._local.latest().queue_depth or 0) + self._queue.length
+        return (self._local.latest().queue_depth or 0) + len(self._queue.waiting)
 
     def _read_local(self) -> LocalStatus:
         """The depth is that of other clients alone: ours are counted live."""
         ours = self._queue.sent
         status = self._probe_local()
         others = (status.queue_depth or 0) - max(ours, self._queue.sent)
+        if status.error is None and self._probe_ollama:
+            status = replace(self._probe_ollama.read(), warm=status.warm)
         if status.error is None:
             self._queue.slots = self._llama_slots() if status.runtime == "llama.cpp" else None
         return replace(status, queue_depth=max(others, 0))
@@ -111,3 +114,12 @@ class Monitor:
         except ProbeFailed:
             return self._queue.slots
         return slots if type(slots) is int and slots > 0 else None
+
+
+def _ollama_behind_status_url(policy: Policy) -> LocalProbe | None:
+    """`status_url` gives the depth, but only Ollama itself knows which of its models are remote."""
+    local = policy.local
+    is_ollama = local.runtime == "ollama" or (local.runtime == "auto" and ":11434/" in f"{local.url}/")
+    if not (is_ollama and local.url and local.status_url):
+        return None
+    return LocalProbe(replace(policy, local=replace(local, status_url=None, runtime="ollama")))

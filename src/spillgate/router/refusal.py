@@ -14,6 +14,11 @@ class Refusal(Exception):
         super().__init__(message)
         self.status = status
 
+    @classmethod
+    def of(cls, error: Exception) -> "Refusal":
+        """The message of an unforeseen error may quote the request."""
+        return error if isinstance(error, Refusal) else cls(500, f"internal error ({type(error).__name__})")
+
     def response(self) -> web.Response:
         kind = "api_error" if self.status >= 500 else _TYPES.get(self.status, "invalid_request_error")
         retry = {"Retry-After": "2"} if self.status in (502, 503) else {"x-should-retry": "false"}

@@ -38,7 +38,7 @@ class Relay:
 
     def __init__(self, client: web.BaseRequest, request: Incoming, conversations: Conversations) -> None:
         self._client = client
-        self._request = request
+        self.request = request
         self._conversations = conversations
         self._started = time.perf_counter()
         self._first_byte_ms: float | None = None
@@ -54,13 +54,13 @@ class Relay:
         try:
             async with (
                 asyncio.timeout(REMOTE_FIRST_EVENT_TIMEOUT_S if is_timed else None) as first_byte,
-                upstream.send(self._request, contents) as reply,
+                upstream.send(self.request, contents) as reply,
             ):
                 self._check_status(reply.status, can_fall_back)
                 is_whole = reply.content_length is not None and reply.content_length <= MAX_BODY_BYTES
                 first = await (reply.read() if is_whole else reply.content.readany())
                 first_byte.reschedule(None)
-                if not first and reply.status == 200 and self._request.endpoint.dialect:
+                if not first and reply.status == 200 and self.request.endpoint.dialect:
                     raise LaneFailed(self.lane, "an empty reply")
                 return await self._pass_on(reply, first, is_whole)
         except _UPSTREAM_ERRORS as error:
@@ -103,7 +103,7 @@ class Relay:
         self, reply: aiohttp.ClientResponse, first: bytes, is_whole: bool
     ) -> web.StreamResponse:
         is_event_stream = reply.ok and reply.content_type == "text/event-stream"
-        watcher = ReplyWatcher(self._request.endpoint.dialect, is_event_stream, self.lane == "remote")
+        watcher = ReplyWatcher(self.request.endpoint.dialect, is_event_stream, self.lane == "remote")
         headers = [
             (name, value) for name, value in reply.headers.items() if not _DROPPED_HEADERS.fullmatch(name)
         ]
@@ -136,7 +136,7 @@ class Relay:
             try:
                 chunk = await reply.content.readany()
             except _UPSTREAM_ERRORS:
-                return False
+                return watcher.saw_last_event
         return watcher.is_complete
 
     async def _watch(self, watcher: ReplyWatcher, chunk: bytes) -> None:

@@ -35,7 +35,7 @@ class Screener:
         self._gate = gate
         self._settings = settings
         self._conversations = conversations
-        self._named_files = NamedFiles(gate.repo, gate.classifier.secret_files, settings.copy)
+        self._named_files = NamedFiles(gate.repo, gate.classifier.secret_files, settings)
 
     def screen(self, request: Incoming) -> Screened:
         started = time.perf_counter()
@@ -44,7 +44,7 @@ class Screener:
         try:
             payload = self._classify(request, contents)
         except Exception:
-            payload = Payload("unknown").held("unknown", "scanner-failed")
+            payload = Payload("unknown").held("unknown", "scan-failed")
         ids = {*request.conversation_ids, *filter(None, [contents.conversation_id])}
         if payload.secret_class != "non_secret":
             self._conversations.keep_local(ids)

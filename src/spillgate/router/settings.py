@@ -17,6 +17,8 @@ class Settings(NamedTuple):
     """The job was vetoed at its start."""
     copy: Path | None = None
     """The scratch copy of cleared files that the agent works in."""
+    folder: Path | None = None
+    """Where the agent starts, if that is known."""
 
     def has_local_lane(self, policy: Policy) -> bool:
         return policy.local.url is not None and not self.job.no_local

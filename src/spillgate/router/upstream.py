@@ -68,7 +68,7 @@ class Upstream:
 
     def _renamed(self, request: Incoming, contents: Contents) -> dict[str, str]:
         # Not for embeddings: another model's vectors would be wrong, and nothing would say so.
-        renames = self._model and contents.is_object and request.endpoint.dialect
+        renames = contents.is_object and request.endpoint.dialect
         return {"model": self._model} if self._model and renames else {}
 
     def _body(self, request: Incoming, contents: Contents) -> bytes:
