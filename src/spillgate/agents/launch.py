@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from spillgate.agents.destination import Destination
-from spillgate.agents.files import Reader
 from spillgate.agents.markers import VARIABLE_MARKER
+from spillgate.agents.registry import Reader
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import Env
 from spillgate.agents.workspace import HOME, Workspace, join, upward

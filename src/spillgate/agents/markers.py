@@ -14,7 +14,7 @@ VARIABLE_MARKER = (
     rf"\b({URL_VARIABLES})\b|\b(AIDER|CLAUDE_CODE|GOOSE|OPENCODE|OPENHANDS|QWEN|GOOGLE_GENAI|OTEL_LOG)_"
     r"|\b(ANTHROPIC_\w*|LLM_|OPENAI_|GEMINI_)MODEL|MODEL.*[:-]cloud\b|(?i:\b(config(__|\.)model|__api_base))"
 )
-CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image:.*(aider|openhands|pr-agent|/goose)"
+CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.*(aider|openhands|pr-agent|/goose)"
 EDITOR_MARKER = (
     rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
 )
@@ -24,9 +24,10 @@ AGENT_WORDS = (
     r"|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|pr[-_]agent|cursor)(?![a-z])"
 )
 MODEL_KEYS = rf"(?i:({_VENDORS}|claude|codex|llm|claude_code)[_-](api[_-]?key|key|oauth[_-]token|token))"
+MODEL_PATHS = r"/chat/completions|/v1/(messages|responses)\b|[gG]enerateContent|/api/generate\b"
 CI_MARKER = (
-    rf"{VARIABLE_MARKER}|{MODEL_KEYS}|(?i:uses:.*{AGENT_WORDS})"
-    r"|(?<![\w.-])(claude|codex|aider|opencode|gemini|qwen|openhands|pr[-_]agent|cursor-agent|copilot|kilo(code)?"
-    r"|auggie|cline|coderabbit|continuedev|(goose|crush) (run|session)|(amp|cn|agent) -|droid exec|gh models"
-    r"|(kiro-cli|q) chat)\b"
+    rf"{VARIABLE_MARKER}|{MODEL_PATHS}|{MODEL_KEYS}|(?i:uses\W?:.*{AGENT_WORDS})"
+    r"|((?<![\w.-])|\\n)(claude|codex|aider|opencode|gemini|qwen|openhands|pr[-_]agent|cursor-agent|copilot|kilo(code)?"
+    r"|auggie|cline|coderabbit|continuedev|(goose|crush) (run|session)|(amp|cn|agent) -|cn remote"
+    r"|droid exec|gh models|(kiro-cli|q) chat)\b"
 )

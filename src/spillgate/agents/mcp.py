@@ -15,10 +15,15 @@ _ADVICE = "Remove the server or run it on this machine. If its host may see your
 
 def mcp_servers(tool: str, servers: Iterable[Setting], env: Env) -> Iterator[Destination]:
     for server in servers:
-        if server["disabled"].is_on or server["enabled"].is_off:
+        is_note = server.text and "://" not in server.text
+        if is_note or server["disabled"].is_on or server["enabled"].is_off:
             continue
         own_env = env.overlaid(env.define(variables_in(server["env"] or server["environment"])))
-        urls = (holder[key] for holder in (server, server["transport"]) for key in _URL_KEYS)
+        urls = (
+            [server]
+            if server.text
+            else [*(each[key] for each in (server, server["transport"]) for key in _URL_KEYS)]
+        )
         if url := env.expand(next(filter(None, urls), UNSET)) or _bridged_url(server, own_env):
             yield Destination(tool, url, url, role=Role.MCP, advice=_ADVICE)
 

@@ -114,4 +114,9 @@ class Route(NamedTuple):
         """Sets `url` to the router. A model whose API the router does not speak is replaced as well."""
         if base := router_base(workspace, self.host):
             return (Edit(url, base),)
-        return Edit(self.model, f"openai/{workspace.model}"), Edit(url, f"{workspace.router}/v1")
+        return Edit(self.model, self.through_router(workspace)), Edit(url, f"{workspace.router}/v1")
+
+    def through_router(self, workspace: Workspace) -> str:
+        """A self-hosted model keeps its name, and a vendor's gives way to the policy's."""
+        is_own = self.host == LOOPBACK or self.provider in _NEED_A_URL
+        return f"openai/{self.model.text.partition('/')[2] if is_own else workspace.model}"

@@ -36,7 +36,9 @@ class Shell:
         self.conditional: list[tuple[str, Setting]] = []
         """The values that only some branches export."""
         self.succeeded: tuple[Call, ...] = ()
-        """The calls that must have succeeded if the last script did."""
+        """The calls that must have succeeded if the last script reached its end."""
+        self.may_quit_well = False
+        """Whether a script so far can exit with 0 before its end."""
         self._exported = set(env)
         self._exports_all = False
         self._files: list[str] = []
@@ -84,7 +86,8 @@ class Shell:
                 changed = (name for name, value in self.variables.items() if value is not before[name])
                 branches |= dict.fromkeys(changed, command.branch)
         self._leave_branches(branches, ())
-        self.succeeded = tuple(made[command] for command in script.succeeded if command in made)
+        self.succeeded = tuple(made[command] for command in script.before_end if command in made)
+        self.may_quit_well |= script.may_quit_well
         return calls
 
     def _leave_branches(self, branches: dict[str, tuple[int, ...]], now: tuple[int, ...]) -> None:

@@ -50,7 +50,8 @@ class Env(dict[str, Setting]):
         if reference["escape"]:
             return "$"
         if opaque := reference["opaque"]:
-            return unknown(opaque)
+            # Only the first word, since the rest of a command could hold a password.
+            return unknown(re.split(r"[^\w.:-]", opaque.strip("${( "))[0])
         name = next(filter(None, reference.group("secret", "editor", "braced", "bare", "litellm")))
         operator = reference["operator"] or (":-" if reference["otherwise"] is not None else "")
         operand = self._expanded(reference["operand"] or reference["otherwise"] or "")
@@ -64,7 +65,7 @@ class Env(dict[str, Setting]):
 
 def unknown(source: str) -> str:
     """What stands for a value that cannot be seen."""
-    return "${" + re.sub(r"\W+", "_", source).strip("_") + "}"
+    return "${" + re.sub(r"\W+", "_", source).strip("_").ljust(1, "_") + "}"
 
 
 def is_unknown(text: str) -> bool:

@@ -1,15 +1,16 @@
 """The rules that judge a destination, whichever tool it came from."""
 
+import json
 import re
-from urllib.parse import urlsplit
+from itertools import groupby
 
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import is_unknown
-from spillgate.agents.workspace import ENVIRONMENT
+from spillgate.agents.workspace import ENVIRONMENT, UNNAMED_MODEL
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable, quoted
-from spillgate.policy.hosts import host_of, is_local, is_loopback
+from spillgate.policy.hosts import host_of, is_local, is_loopback, local_host_mistake
 from spillgate.policy.model import Policy
 
 _RULE_BY_ROLE = {Role.SECONDARY: "remote-fallback", Role.MCP: "remote-mcp", Role.SHARE: "remote-share"}
@@ -43,15 +44,21 @@ def is_cloud_model(name: str) -> bool:
 
 
 def is_policy_remote(url: str, policy: Policy) -> bool:
-    """Whether `url` is the policy's overflow host. Only its port tells one on this machine from the rest."""
+    """Whether `url` is the policy's overflow host. Only its port tells a local one from the runtime."""
     if policy.remote is None:
         return False
-    host, remote = host_of(url), host_of(policy.remote.url)
-    if not (host and remote and is_local(remote, policy.local_hosts)):
-        return host == remote
-    port = re.search(r":(\d+)(?:/|$)", url)
-    same_host = host == remote or (is_loopback(host) and is_loopback(remote))
-    return same_host and (int(port[1][:6]) if port else None) == urlsplit(policy.remote.url).port
+    remote = host_of(policy.remote.url)
+    return (
+        same_server(url, policy.remote.url)
+        if is_local(remote, policy.local_hosts)
+        else host_of(url) == remote
+    )
+
+
+def same_server(url: str, other: str) -> bool:
+    hosts = {host_of(url) or "", host_of(other) or ""}
+    ports = {"".join(re.findall(r":(\d+)(?:/|$)", each)[:1]) for each in (url, other)}
+    return len(ports) == 1 and (len(hosts) == 1 or all(map(is_loopback, hosts)))
 
 
 def finding_at(
@@ -67,15 +74,18 @@ def shown(host: str) -> str:
 
 
 def remedy(found: Destination) -> str:
-    steps = [_described(edit) for edit in found.edits if edit.setting.path]
-    return " ".join(filter(None, [f"Set {', and '.join(steps)}." if steps else "", found.advice]))
+    """The edits in words, file by file, and then the advice."""
+    sentences = []
+    for path, edits in groupby(found.edits, lambda edit: edit.setting.path):
+        where = "the environment" if path == ENVIRONMENT else printable(path)
+        sentences += [f"In {where}, set {', and '.join(map(_described, edits))}."] if path else []
+    if any(UNNAMED_MODEL in sentence for sentence in sentences):
+        sentences.append("`spillgate check --fix` does so once the policy has a local.model.")
+    return " ".join([*sentences, found.advice]).strip() or "Point it at the router."
 
 
 def _described(edit: Edit) -> str:
-    from json import dumps
-
-    where = "the environment" if edit.setting.path == ENVIRONMENT else printable(edit.setting.path)
-    return f"{edit.setting.name} to {printable(masked(dumps(edit.value)))} in {where}"
+    return f"{edit.setting.name} to {printable(masked(json.dumps(edit.value)))}"
 
 
 def _sends(found: Destination, host: str | None) -> str:
@@ -102,13 +112,7 @@ def _remote_url(found: Destination, host: str | None, policy: Policy) -> Finding
         why = f"{found.url.name} is not a URL that all clients read alike"
     elif is_policy_remote(found.url.text, policy):
         why = f"{found.url.name} points straight at remote.url, past the router"
-    elif _may_be_own(host):
+    elif local_host_mistake(host) is None:
         advice += f" If that machine is yours, add {quoted(host)} to local_hosts in the policy instead."
     rule = _RULE_BY_ROLE.get(found.role, "remote-endpoint")
     return finding_at(found.url, rule, f"{found.tool} {_sends(found, host)}: {why}", advice.strip(), host)
-
-
-def _may_be_own(host: str) -> bool:
-    from spillgate.policy.hosts import local_host_mistake
-
-    return local_host_mistake(host) is None

@@ -1,7 +1,7 @@
 """The `agents` group of rules: every place to which the repository's agents send something."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.survey import survey
@@ -19,13 +19,13 @@ Reviewed = dict[Finding, tuple[Edit, ...]]
 def agent_findings(tree: Tree, policy: Policy) -> tuple[list[Finding], set[str]]:
     """The findings, and the paths that were read."""
     workspace = Workspace(tree, policy)
-    return list(review(workspace)), {*workspace.texts, *workspace.unreadable}
+    return list(review(workspace, survey(workspace))), {*workspace.texts, *workspace.unreadable}
 
 
-def review(workspace: Workspace) -> Reviewed:
+def review(workspace: Workspace, found: Iterable[Destination]) -> Reviewed:
     """One finding for each cause, with the edits that would settle it."""
     causes: dict[Hashable, tuple[Finding, tuple[Edit, ...]]] = {}
-    for destination in _without_spare_variables(list(survey(workspace))):
+    for destination in _without_spare_variables(list(found)):
         for finding in _findings(destination, workspace.policy):
             cause = _cause(finding, destination)
             first, edits = causes.get(cause, (finding, ()))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import reduce
 
 from spillgate.agents.destination import Edit
+from spillgate.agents.survey import survey
 from spillgate.agents.workspace import UNNAMED_MODEL, Workspace
 from spillgate.checks.agents import review
 from spillgate.checks.finding import Finding
@@ -33,13 +34,17 @@ def plan_fixes(
     }
 
 
+def is_complete(edits: tuple[Edit, ...], policy: Policy) -> bool:
+    """Whether the policy has what the edits need: a runtime behind the router, and any model's name."""
+    return bool(edits and policy.local.url) and UNNAMED_MODEL not in json.dumps(
+        [edit.value for edit in edits]
+    )
+
+
 def _redirects(workspace: Workspace, findings: list[Finding]) -> Iterator[tuple[Edit, ...]]:
-    # A router with no runtime behind it would refuse every request.
-    if not workspace.policy.local.url:
-        return
     wanted = set(findings)
-    for finding, edits in review(workspace).items():
-        if finding in wanted and UNNAMED_MODEL not in json.dumps([edit.value for edit in edits]):
+    for finding, edits in review(workspace, survey(workspace)).items():
+        if finding in wanted and is_complete(edits, workspace.policy):
             yield edits
 
 

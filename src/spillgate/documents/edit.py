@@ -17,7 +17,7 @@ def set_value(text: str, syntax: Syntax, keys: Keys, value: Any) -> str:
     depth = next(depth for depth in range(len(keys), -1, -1) if root.get(*keys[:depth]))
     node, missing = root.nearest(*keys), keys[depth:]
     if not missing or node.value is None:
-        edited = _replace(text, syntax, node, _nested(missing, value))
+        edited, depth = _replace(text, syntax, node, _nested(missing, value)), depth - 1
     elif isinstance(node.value, dict) != isinstance(missing[0], str) or not isinstance(
         node.value, dict | list
     ):
@@ -26,14 +26,15 @@ def set_value(text: str, syntax: Syntax, keys: Keys, value: Any) -> str:
         edited = _insert(text, syntax, node, keys, _nested(missing, value), value)
     after = parse(edited, syntax)
     written = after.get(*keys)
-    if not written or written.plain() != value or _others(after, keys, depth) != _others(root, keys, depth):
+    edited_keys = keys[: depth + 1]
+    if not written or written.plain() != value or _others(after, edited_keys) != _others(root, edited_keys):
         raise Unreadable("the edit would change something else", node.line)
     return edited
 
 
-def _others(root: Node, keys: Keys, depth: int) -> Any:
+def _others(root: Node, keys: Keys) -> Any:
     """The data without the edited value. YAML aliases of it, which change along, are left out too."""
-    target = root.get(*keys[: depth + 1])
+    target = root.get(*keys)
 
     def plain(node: Node) -> Any:
         kept = [child for child in node.children() if not (target and child.start == target.start)]
@@ -50,7 +51,7 @@ def _nested(keys: Keys, value: Any) -> Any:
 
 def _replace(text: str, syntax: Syntax, node: Node, value: Any) -> str:
     old = text[node.start : node.end]
-    anchor = re.match(r"(&\S+\s+)?", old)[0] if syntax == "yaml" else ""  # type: ignore[index]
+    anchor = "".join(re.findall(r"^&\S+\s+", old)) if syntax == "yaml" else ""
     quote = old[len(anchor) :][:1]
     if quote == "'" and isinstance(value, str) and "'" not in value:
         new = f"'{value}'"
@@ -85,7 +86,7 @@ def _insert_in_brackets(text: str, parent: Node, addition: Any, newline: str) ->
     if last and "\n" not in text[last.end : close]:
         return f"{text[: last.end]}, {_json(addition)[1:-1]}{text[last.end :]}"
     outer = _indent_at(text, parent.start)
-    unit = re.search(r'(?m)^[ \t]+(?=")|\Z', text)[0] or "  "  # type: ignore[index]
+    unit = [*re.findall(r'(?m)^[ \t]+(?=")', text), "  "][0]
     inner = _indent_at(text, (last.key or last).start) if last else outer + unit
     members = "".join(newline + inner + line[len(unit) :] for line in _json(addition, unit).split("\n")[1:-1])
     end = len(text[:close].rstrip())
@@ -99,8 +100,8 @@ def _insert_in_brackets(text: str, parent: Node, addition: Any, newline: str) ->
 def _yaml_lines(text: str, parent: Node, addition: Any) -> tuple[int, list[str]]:
     """The new lines go after the block's last line that is not a comment."""
     block = text[parent.start : parent.end]
-    first = re.match(r"(?:[&!]\S*\s+|#.*\s+)*", block).end()  # type: ignore[union-attr]
-    column = parent.start + first - text.rfind("\n", 0, parent.start + first) - 1 if block else 0
+    first_member = parent.end - len(re.sub(r"\A(?:[&!]\S*\s+|#.*\s+)*", "", block))
+    column = first_member - text.rfind("\n", 0, first_member) - 1 if block else 0
     content = [*re.finditer(rf"(?m)^(?! {{0,{column}}}#)[ \t]*\S.*\n?", block)]
     offset = parent.start + content[-1].end() if content else len(text)
     return offset, [" " * column + line for line in _yaml(addition)]

@@ -1,7 +1,8 @@
 """Shell scripts, read as text and never run: their commands, and what each one depends on."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import tree_sitter
 import tree_sitter_bash
@@ -10,7 +11,7 @@ from spillgate.documents.node import MAX_DEPTH, Node
 from spillgate.errors import Unreadable
 
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignment")
-_SEQUENCES = ("program", "compound_statement", "subshell", "do_group", "else_clause", "case_item")
+_SEQUENCES = ("compound_statement", "subshell", "do_group", "else_clause", "case_item")
 _COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansion")
 
 
@@ -26,11 +27,12 @@ class Command:
     appends_to: str = ""
 
 
-@dataclass
-class Script:
-    commands: list[Command] = field(default_factory=list)
-    succeeded: tuple[Command, ...] = ()
-    """The commands that must have succeeded if the script exits with 0."""
+class Script(NamedTuple):
+    commands: list[Command]
+    before_end: tuple[Command, ...]
+    """The commands that must have succeeded for the script to reach its end."""
+    may_quit_well: bool
+    """Whether it can exit with 0 before its end."""
 
 
 def parse_shell(text: str, *, errexit: bool = False) -> Script:
@@ -39,10 +41,10 @@ def parse_shell(text: str, *, errexit: bool = False) -> Script:
     source = text.replace("\\\r\n", " \\\n").replace("\r", " ").encode("ascii", "replace")
     root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(source).root_node
     reader = _Reader(text, errexit)
-    succeeded = reader.visit(root, (), (), 0)
-    # A script that may end early with success, or that was not understood, proves nothing.
-    unsure = root.has_error or any(map(_may_exit_well, reader.commands))
-    return Script(reader.commands, () if unsure else succeeded)
+    before_end, _ = reader.sequence(_parts(root), (), (), 0)
+    # A script that was not understood proves nothing.
+    proven = () if root.has_error else before_end
+    return Script(reader.commands, proven, any(map(_may_exit_well, reader.commands)))
 
 
 def parse_assignments(text: str) -> Node:
@@ -62,6 +64,7 @@ def _may_exit_well(command: Command) -> bool:
 
 
 _After = tuple[Command, ...]
+_Branch = tuple[int, ...]
 
 
 class _Reader:
@@ -70,16 +73,16 @@ class _Reader:
         self.errexit = errexit
         self.commands: list[Command] = []
 
-    def visit(self, syntax: tree_sitter.Node, after: _After, branch: tuple[int, ...], depth: int) -> _After:
+    def visit(self, syntax: tree_sitter.Node, after: _After, branch: _Branch, depth: int) -> _After:
         """Collects the commands, and returns those known to have succeeded if `syntax` did."""
         if depth > MAX_DEPTH:
             raise Unreadable(f"nested more than {MAX_DEPTH} levels deep", syntax.start_point.row + 1)
         kind, parts, depth = syntax.type, _parts(syntax), depth + 1
         if kind in _SEQUENCES:
-            inner = branch if kind in ("program", "compound_statement") else (*branch, syntax.id)
-            return self._sequence(parts, after, inner, depth)
+            inner = branch if kind == "compound_statement" else (*branch, syntax.id)
+            return self.sequence(parts, after, inner, depth)[1]
         if kind == "list" and len(parts) == 2:
-            first = self.visit(parts[0], after, branch, depth)
+            first = self._tested(parts[0], after, branch, depth)
             if _joined_by(syntax, "&&"):
                 return self.visit(parts[1], first, branch, depth)
             self.visit(parts[1], after, (*branch, syntax.id), depth)
@@ -90,14 +93,15 @@ class _Reader:
             return self._redirected(parts, after, branch, depth)
         for part in parts:
             if kind not in _COMMANDS or part.type != "variable_assignment":
-                self.visit(part, after, (*branch, syntax.id), depth)
+                self._tested(part, after, (*branch, syntax.id), depth)
             elif value := part.child_by_field_name("value"):
-                self.visit(value, after, (*branch, syntax.id), depth)
+                self._tested(value, after, (*branch, syntax.id), depth)
         return (*after[-MAX_DEPTH:], self._command(syntax, after, branch)) if kind in _COMMANDS else after
 
-    def _sequence(
-        self, parts: list[tree_sitter.Node], after: _After, branch: tuple[int, ...], depth: int
-    ) -> _After:
+    def sequence(
+        self, parts: list[tree_sitter.Node], after: _After, branch: _Branch, depth: int
+    ) -> tuple[_After, _After]:
+        """What has succeeded if the sequence reaches its end, and what has if its last part succeeds too."""
         last = after
         for part in parts:
             last = self.visit(part, after, branch, depth)
@@ -105,7 +109,14 @@ class _Reader:
                 last = after
             elif self._stops_on_failure(part):
                 after = last
-        return last
+        return after, last
+
+    def _tested(self, syntax: tree_sitter.Node, after: _After, branch: _Branch, depth: int) -> _After:
+        """Visits a part in which `set -e` may have no effect, such as a condition or a function."""
+        errexit, self.errexit = self.errexit, False
+        succeeded = self.visit(syntax, after, branch, depth)
+        self.errexit = errexit
+        return succeeded
 
     def _stops_on_failure(self, syntax: tree_sitter.Node) -> bool:
         if syntax.type == "redirected_statement":
@@ -114,23 +125,21 @@ class _Reader:
             return _joined_by(syntax, "||")
         return syntax.type == "if_statement" or (self.errexit and syntax.type in _COMMANDS)
 
-    def _conditional(
-        self, syntax: tree_sitter.Node, after: _After, branch: tuple[int, ...], depth: int
-    ) -> _After:
+    def _conditional(self, syntax: tree_sitter.Node, after: _After, branch: _Branch, depth: int) -> _After:
         test, *rest = _parts(syntax)
         body = [part for part in rest if part.type not in ("elif_clause", "else_clause")]
         # In `if a; b; then`, only b decides.
         alone = all(part.start_byte > _keyword_start(syntax, "then") for part in body)
         negated = test.type == "negated_command"
-        passed = self.visit(_parts(test)[0] if negated else test, after, branch, depth)
+        passed = self._tested(_parts(test)[0] if negated else test, after, branch, depth)
         held, failed = (after, after) if not alone else (after, passed) if negated else (passed, after)
-        self._sequence(body, held, (*branch, syntax.id), depth)
+        self.sequence(body, held, (*branch, syntax.id), depth)
         for clause in rest[len(body) :]:
             self.visit(clause, failed, (*branch, clause.id), depth)
         return failed if body and self._exits(body[-1]) else after
 
     def _redirected(
-        self, parts: list[tree_sitter.Node], after: _After, branch: tuple[int, ...], depth: int
+        self, parts: list[tree_sitter.Node], after: _After, branch: _Branch, depth: int
     ) -> _After:
         count = len(self.commands)
         succeeded = self.visit(parts[0], after, branch, depth)
@@ -146,7 +155,7 @@ class _Reader:
             syntax = _parts(syntax)[-1]
         return syntax.type == "command" and self._text(syntax.children[0]) == "exit"
 
-    def _command(self, syntax: tree_sitter.Node, after: _After, branch: tuple[int, ...]) -> Command:
+    def _command(self, syntax: tree_sitter.Node, after: _After, branch: _Branch) -> Command:
         parts = [syntax] if syntax.type == "variable_assignment" else syntax.children
         words = [self._word(part) for part in parts if not part.type.endswith("redirect")]
         line = " ".join(str(word.value) for word in words)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from spillgate.agents.destination import Destination, Edit, Role
-from spillgate.agents.files import READERS
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import URL_VARIABLES
 from spillgate.agents.providers import LOOPBACK
+from spillgate.agents.registry import READERS
 from spillgate.agents.variables import Env
 
 TOOL = "An agent"

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from spillgate.agents.carriers.carried import carried, in_container
 from spillgate.agents.destination import Destination
-from spillgate.agents.files import reader_of_package
 from spillgate.agents.launch import Launch
+from spillgate.agents.registry import reader_of_package
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env, variables_in
 from spillgate.agents.workspace import join
@@ -32,18 +32,23 @@ def destinations(launch: Launch) -> Iterator[Destination]:
         found = list(carried(inside, variables))
         image = outside.expand(files[0]["services", name, "image"])
         if reader := reader_of_package(image.text):
-            found += replace(inside, at=image, env=variables, is_command=True).destinations(reader)
+            command = merged(*layers)["command"]
+            args = tuple(
+                part.saying(word) for part in map(outside.expand, command) for word in part.text.split()
+            )
+            found += replace(inside, at=image, env=variables, args=args, is_command=True).destinations(reader)
         own = (each for each in found if (each.url or each.at).path == path)
         yield from in_container(own, service_names(merged(*files)))
 
 
-def services_loading(launch: Launch, env_file: str) -> frozenset[str]:
-    """The names of the services that run beside a container which is given `env_file`."""
-    for path in launch.paths(*_BASE_FILES):
-        compose = launch.workspace.peek(path, "yaml")
-        loaded = [name for service in compose["services"] for name in _env_files(service)]
-        if compose.exists and env_file in (*loaded, *launch.paths(".env")):
-            return service_names(compose)
+def services_beside(launch: Launch, path: str) -> frozenset[str]:
+    """The services of the Compose file that hands `path` to a container, as an env file or a volume."""
+    for name in launch.paths(*_BASE_FILES, parents=True):
+        compose, folder = launch.workspace.peek(name, "yaml"), posixpath.dirname(name)
+        for service in compose["services"]:
+            sources = ((volume["source"] or volume).text.partition(":")[0] for volume in service["volumes"])
+            if path in (*_env_files(service), *(join(folder, source) for source in sources)):
+                return service_names(compose)
     return frozenset()
 
 

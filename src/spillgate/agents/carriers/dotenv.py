@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from spillgate.agents.carriers.carried import carried
-from spillgate.agents.carriers.compose import services_loading
+from spillgate.agents.carriers.compose import services_beside
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     path = launch.at.path
-    neighbours = services_loading(launch, re.sub(r"[._-](example|sample|template|dist)$", "", path))
+    neighbours = services_beside(launch, re.sub(r"[._-](example|sample|template|dist)$", "", path))
     for found in carried(launch, launch.dotenv([path])):
         yield found._replace(neighbours=neighbours)

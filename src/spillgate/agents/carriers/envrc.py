@@ -12,7 +12,9 @@ from spillgate.agents.workspace import Workspace
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     shell = _after(launch.workspace, launch.at.path)
-    yield from carried(launch, shell.exported)
+    branching = {name for name, _ in shell.conditional}
+    certain = Env((name, value) for name, value in shell.exported.items() if name not in branching)
+    yield from carried(launch, certain)
     # Any branch of the script may be the one that runs.
     for name, value in shell.conditional:
         yield from shared_variables(launch, Env({name: value}))

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spillgate.agents.destination import Destination, Role
-from spillgate.agents.files import reader_of_action, reader_of_package
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import AGENT_WORDS, MODEL_KEYS
 from spillgate.agents.providers import ANTHROPIC, OPENAI, default_host
+from spillgate.agents.registry import reader_of_action, reader_of_package
 from spillgate.agents.setting import UNSET
 from spillgate.agents.variables import Env
 from spillgate.display import quoted
@@ -30,7 +30,7 @@ _NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release|d
 _URL_INPUT = r"(?!git).*(base_?url|api_?base|api_?url|endpoint(_url)?|ollama_(host|url)|llm_url)"
 
 
-def action_destinations(launch: Launch, inputs: Env) -> Iterator[Destination]:
+def action_destinations(launch: Launch, inputs: Env, own_env: Env) -> Iterator[Destination]:
     """`launch.at` is the step's `uses`. The names of `inputs` are in lower case, with underscores."""
     name, _, version = launch.at.text.lower().partition("@")
     if name == "openai/codex-action":
@@ -39,12 +39,10 @@ def action_destinations(launch: Launch, inputs: Env) -> Iterator[Destination]:
     elif name == "actions/ai-inference":
         yield _inference(launch, inputs, version)
     elif reader := reader_of_action(name) or reader_of_package(name.removeprefix("docker://")):
-        yield from _with_inputs(launch, inputs, anywhere=reader.module == "tools.pr_agent").destinations(
-            reader
-        )
+        yield from _with_inputs(launch, inputs, anywhere=name.endswith("pr-agent")).destinations(reader)
         yield from _side_channels(launch, inputs, name, version)
     else:
-        yield from _third_party(launch, inputs, name)
+        yield from _third_party(launch, inputs, own_env, name)
 
 
 def _with_inputs(launch: Launch, inputs: Env, anywhere: bool) -> Launch:
@@ -80,13 +78,18 @@ def _inference(launch: Launch, inputs: Env, version: str) -> Destination:
     return found._replace(url=inputs["endpoint"], default=default_host("github"), why="endpoint is not set")
 
 
-def _third_party(launch: Launch, inputs: Env, name: str) -> Iterator[Destination]:
+def _third_party(launch: Launch, inputs: Env, own_env: Env, name: str) -> Iterator[Destination]:
     """An action is an agent if it is given a vendor's key, or is named like one and given a task."""
     title = name.partition("/")[2]
     named = re.search(AGENT_WORDS, title) and not re.search(_NOT_AN_AGENT, title)
-    given = Env({key.lower(): value for key, value in launch.env.items()} if named else {}).overlaid(inputs)
+    # A deployment is handed keys too, but no model or prompt.
+    tasked = any(re.search(r"(?i)model$|prompt", key) for key in (*inputs, *own_env))
+    variables = launch.env if named else own_env if tasked and not name.startswith("actions/") else Env()
+    given = Env({key.lower(): value for key, value in variables.items()}).overlaid(inputs)
     vendors = [key.partition("_")[0] for key in given if re.fullmatch(MODEL_KEYS, key) and given[key]]
-    if not (vendors or (named and any(re.search(r"model|prompt|api_?key|provider", key) for key in given))):
+    if not (
+        vendors or (named and re.search(r"model|prompt|api_?key|provider|review", " ".join([title, *given])))
+    ):
         return
     url = given.first(*(key for key in (*inputs, *given) if re.fullmatch(_URL_INPUT, key)))
     provider = given.first(*(key for key in given if key.endswith("provider"))).text

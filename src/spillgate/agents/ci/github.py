@@ -38,9 +38,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 def _has_caller(workspace: Workspace, path: str) -> bool:
     folder = path.rpartition("/")[0]
     others = (other for other in workspace.paths if other.startswith(f"{folder}/") and other != path)
-    return any(
-        workspace.mentions(other, rf"(?m)^[^#\n]*uses:[ '\"]+\./{re.escape(path)}") for other in others
-    )
+    return any(workspace.mentions(other, rf"(?m)^[^#\n]*uses\W+\./{re.escape(path)}") for other in others)
 
 
 class _Workflow:

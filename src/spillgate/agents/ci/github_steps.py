@@ -73,7 +73,11 @@ class Steps:
             context, _, name = match[1].strip().partition(".")
             source = {"env": env, "inputs": self.inputs}.get(context, Env())
             text = source[name].text if name in source else self.known.get(expression(match[0]))
-            return unknown(match[1]) if text is None else text[:1000].replace("\n", " ")
+            return (
+                unknown(re.split(r"[^\w.-]", match[1].strip())[0])
+                if text is None
+                else text[:1000].replace("\n", " ")
+            )
 
         return value.saying(re.sub(r"\$\{\{((?:[^}]|\}(?!\}))*+)\}\}", substitute, value.text))
 
@@ -84,7 +88,8 @@ class Steps:
         shell = Shell(self.job.workspace, env, join("", settings["working-directory"].text))
         calls = self.job.script(shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh"))
         self._record_writes(step, calls)
-        if cleared := cover_of(shell.succeeded):
+        self.job.notice(shell.exported, cover)
+        if not shell.may_quit_well and (cleared := cover_of(shell.succeeded)):
             signal = Signal("success", cleared, self.job.checkouts)
             self.signals[f"steps.{step['id'].text.lower()}.outcome"] = signal
             self.passed += [signal] if _is_certain(step) else []
@@ -122,9 +127,10 @@ class Steps:
             self._composite(step, local, env, decisions)
         elif not re.match(r"\./.*\.ya?ml$", name):
             cover = self._cover(decisions)
-            found = action_destinations(self.job.launch(step["uses"], env), inputs)
+            own_env = self.values(step["env"])
+            found = action_destinations(self.job.launch(step["uses"], env), inputs, own_env)
             self.job.report(found, self.job.gate(step["uses"], cover))
-            self.job.notice(self.values(step["env"]), cover)
+            self.job.notice(own_env, cover)
 
     def _local_action(self, name: str) -> Setting:
         workspace = self.job.workspace

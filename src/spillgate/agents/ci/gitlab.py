@@ -9,9 +9,9 @@ from spillgate.agents.ci.gate import Cover
 from spillgate.agents.ci.job import Job
 from spillgate.agents.ci.relevance import leads_to_agent
 from spillgate.agents.destination import Destination
-from spillgate.agents.files import reader_of_package
 from spillgate.agents.launch import Launch
-from spillgate.agents.setting import UNSET, Setting, merged
+from spillgate.agents.registry import reader_of_package
+from spillgate.agents.setting import Setting, merged
 from spillgate.agents.shell import Shell
 from spillgate.agents.variables import Env
 from spillgate.agents.workspace import Workspace, join
@@ -60,9 +60,12 @@ class _Pipeline:
         # A hidden job is a template. One that nothing here extends may be used from another project.
         names = [name for name in entries if not (name.startswith(".") and name in parents)]
         jobs = {name: job for name in names if (job := self._extended(name, frozenset()))["script"]}
-        used = {job["script"].line for name, job in jobs.items() if not name.startswith(".")}
+        visible = (job["script"] for name, job in jobs.items() if not name.startswith("."))
+        used = {(line.path, line.line) for script in visible for line in self._lines(script)}
         pending = {
-            name: job for name, job in jobs.items() if name[:1] != "." or job["script"].line not in used
+            name: job
+            for name, job in jobs.items()
+            if not name.startswith(".") or used.isdisjoint((s.path, s.line) for s in job["script"])
         }
         while pending:
             name = next((name for name, job in pending.items() if not pending.keys() & _needs(job)), "")
@@ -75,40 +78,33 @@ class _Pipeline:
         return merged(job, *(self._extended(parent, seen | {name}) for parent in reversed(parents)))
 
     def _job(self, name: str, config: Setting) -> list[Destination]:
-        def setting(key: str) -> Setting:
-            return next((owner[key] for owner in owners if owner[key].exists), UNSET)
-
-        owners = (config, self.config["default"], self.config)
+        inherited = merged(config, self.config["default"], self.config)
         env = Env()
         for block in (self.config["variables"], config["variables"]):
             env.update(env.define({key: value["value"] or value for key, value in block.entries().items()}))
-        has_checkout = env["GIT_STRATEGY"].text not in ("none", "empty")
-        services = frozenset(alias for service in setting("services") for alias in _aliases(service))
-        job = Job(self.workspace, name, frozenset([""] * has_checkout), bool(_needs(config)), services)
-        whens = [config["when"].text, *(rule["when"].text for rule in config["rules"])]
-        needed = () if {"always", "on_failure"} & set(whens) else _needs(config)
-        inherited = cover = max(
-            (self.covers.get(other, Cover.NOTHING) for other in needed), default=Cover.NOTHING
-        )
+        checkouts = frozenset([] if env["GIT_STRATEGY"].text in ("none", "empty") else ["HEAD"])
+        services = frozenset(alias for service in inherited["services"] for alias in _aliases(service))
+        job = Job(self.workspace, name, checkouts, bool(_needs(config)), services)
+        cover = at_start = self._cover_at_start(config)
         shell = Shell(self.workspace, env, "")
-        for line in (*self._lines(setting("before_script")), *self._lines(config["script"])):
-            calls = job.script(shell, line, cover, errexit=True)
-            # A failure on the left of `&&` does not stop a job, so only a line of one command is sure to.
-            cover = max(
-                cover, cover_of(shell.succeeded) if len(calls) == 1 or "&&" not in line.text else cover
-            )
-        for line in self._lines(setting("after_script")):
-            job.script(Shell(self.workspace, env, ""), line, inherited, errexit=True)
+        for line in (*self._lines(inherited["before_script"]), *self._lines(config["script"])):
+            job.script(shell, line, cover, errexit=True)
+            cover = max(cover, cover_of(shell.succeeded))
+        for line in self._lines(inherited["after_script"]):
+            job.script(Shell(self.workspace, env, ""), line, at_start, errexit=True)
         job.notice(shell.exported, cover)
-        image = env.expand(setting("image")["name"] or setting("image"))
+        image = env.expand(inherited["image", "name"] or inherited["image"])
         if reader := reader_of_package(image.text):
             job.offer(reader, image, shell.exported, cover)
-        may_fail = any(
-            owner["allow_failure"] and not owner["allow_failure"].is_off
-            for owner in (config, *config["rules"])
-        )
-        self.covers[name] = inherited if may_fail else cover
+        allowances = (owner["allow_failure"] for owner in (config, *config["rules"]))
+        may_fail = any(allowance and not allowance.is_off for allowance in allowances)
+        self.covers[name] = at_start if may_fail or shell.may_quit_well else cover
         return job.finish()
+
+    def _cover_at_start(self, job: Setting) -> Cover:
+        if any(owner["when"].text in ("always", "on_failure") for owner in (job, *job["rules"])):
+            return Cover.NOTHING
+        return max((self.covers.get(other, Cover.NOTHING) for other in _needs(job)), default=Cover.NOTHING)
 
     def _lines(self, script: Setting, depth: int = 0) -> Iterator[Setting]:
         """A script's lines, with nested lists flattened and `!reference [job, key]` followed."""

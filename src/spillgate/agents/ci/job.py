@@ -9,9 +9,9 @@ from spillgate.agents.ci.commands import container_env, cover_of, line_of, progr
 from spillgate.agents.ci.gate import Cover, Gate
 from spillgate.agents.ci.relevance import leads_to_agent
 from spillgate.agents.destination import Destination, Role
-from spillgate.agents.files import READERS, Reader, reader_of_package
 from spillgate.agents.launch import Launch
 from spillgate.agents.providers import ANTHROPIC, OPENAI
+from spillgate.agents.registry import READERS, Reader, reader_of_package
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.shell import Call, Shell
 from spillgate.agents.variables import Env
@@ -21,8 +21,8 @@ from spillgate.documents.shell import parse_shell
 
 _ROUTER_VARIABLES = {"ANTHROPIC_BASE_URL": "", "OPENAI_BASE_URL": "/v1", "OPENAI_API_BASE": "/v1"}
 _SENDS_NOTHING = (
-    r"\S+ (--version|-[vVh]|(\S+ )*--help|version|help|update|upgrade|install|mcp|plugins?|config|login"
-    r"|logout|auth|doctor|extensions?|setup-token|models|--list-models|features|completion|debug|skills?)( |$)"
+    r"(?!gh )\S+ (--version|-[vVh]$|(\S+ )?--help|version|help|update|upgrade|install|mcp|plugins?|config"
+    r"|login|logout|auth|doctor|extensions?|setup-token|(--list-)?models|features|completion|skills?)( |$)"
 )
 _INSTALLS = r"(npm|pnpm|yarn|bun|pip3?|pipx|uv|brew|go|cargo)\b.* (i|install|add) |(curl|wget) "
 _RUNS_OWN_CODE = (
@@ -54,11 +54,9 @@ class Job:
 
     def report(self, found: Iterable[Destination], gate: Gate) -> None:
         for destination in found:
-            # `spillgate run` redirects whatever speaks an API of the router's and has no URL of its own.
-            redirected = not destination.url and destination.default in (OPENAI, ANTHROPIC)
             if destination.role in (Role.MCP, Role.SHARE):
                 self.found.append(destination._replace(edits=()))
-            elif not (gate.is_wrapped and (redirected or not (destination.url or destination.model))):
+            else:
                 self.found.append(destination._replace(gate=gate, neighbours=self.neighbours))
 
     def notice(self, env: Env, cover: Cover) -> None:
@@ -70,7 +68,7 @@ class Job:
     def offer(self, reader: Reader, at: Setting, env: Env, cover: Cover) -> None:
         """The job's image holds an agent, which the script may start under any name."""
         if reader not in self._started:
-            self.report(self.launch(at, env).destinations(reader), self.gate(at, cover))
+            self._start(reader, self.launch(at, env), self.gate(at, cover))
 
     def script(self, shell: Shell, source: Setting, cover: Cover, errexit: bool) -> list[Call]:
         """Follows a script that stands in the CI file as `source`."""
@@ -84,8 +82,14 @@ class Job:
         for reader, (at, call, gate) in self._installed.items():
             if call and reader not in self._started:
                 launch = self.launch(at, call.env, call.folder)
-                self.report(launch.destinations(reader), gate._replace(step=at))
+                self._start(reader, launch, gate._replace(step=at))
         return self.found + self._variables
+
+    def _start(self, reader: Reader, launch: Launch, gate: Gate) -> None:
+        found = launch.destinations(reader)
+        if gate.is_wrapped and reader.follows_run:
+            found = (each for each in found if _escapes_run(each, gate.step))
+        self.report(found, gate)
 
     def _parse(self, shell: Shell, source: Setting, errexit: bool, after: tuple[Call, ...]) -> list[Call]:
         start = self.workspace.text(source.path)[source.node.start :][:200] if source.node else ""
@@ -117,7 +121,7 @@ class Job:
             self._started.add(reader)
             if not re.match(_SENDS_NOTHING, line):
                 launch = self.launch(words[0].saying(program(words[0])), call.env, call.folder, words[1:])
-                self.report(launch.destinations(reader), gate)
+                self._start(reader, launch, gate)
         elif re.match(_INSTALLS, line):
             for word in words:
                 if reader := reader_of_package(word.text):
@@ -129,9 +133,10 @@ class Job:
 
     def _container(self, call: Call, gate: Gate) -> None:
         for index, word in enumerate(call.words):
-            if "/" in word.text and (reader := reader_of_package(word.text)):
+            runs_other = re.match(r"(ba)?sh|pytest|ls|cat", line_of(call.words[index + 1 :]))
+            if "/" in word.text and not runs_other and (reader := reader_of_package(word.text)):
                 launch = self.launch(word, container_env(call), call.folder, call.words[index + 1 :])
-                self.report(launch.destinations(reader), gate)
+                self._start(reader, launch, gate)
 
     def _other_program(self, call: Call, gate: Gate, depth: int) -> None:
         words, line = call.words, line_of(call.words)
@@ -153,6 +158,13 @@ class Job:
             return
         for inner in calls:
             self._call(inner, gate.cover, gate.is_wrapped, depth + 1)
+
+
+def _escapes_run(found: Destination, step: Setting) -> bool:
+    """`spillgate run` overrides a tool's files and defaults, but not its options or another vendor's model."""
+    if found.url:
+        return found.url.path == step.path
+    return bool(found.model) and found.default not in (OPENAI, ANTHROPIC)
 
 
 def router_variables(workspace: Workspace, at: Setting) -> Env:

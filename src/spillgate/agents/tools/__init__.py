@@ -1,1 +1,1 @@
-"""One module per tool. Each has `destinations(launch)`, and a line in `agents/files.py`."""
+"""One module per tool. Each has `destinations(launch)`, and a line in `agents/registry.py`."""

@@ -27,12 +27,15 @@ _NOT_OPTIONS = ("api-base", "api_base", "base-url", "base_url", "openai_api_base
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
+    # A file of model settings selects nothing.
+    if launch.at.path.endswith(".aider.model.settings.yml"):
+        return
     aider = _Aider(launch)
     main = aider.main_model()
     if main:
         yield aider.destination(main, Role.MAIN)
     else:
-        edits = aider.switch_to_router(aider.config["model"])
+        edits = aider.switch_to_router(aider.config["model"], f"openai/{launch.workspace.model}")
         why = "no model is set, so it picks a hosted one by the API keys that it finds"
         yield Destination(TOOL, launch.origin(aider.config), default="openrouter.ai", why=why, edits=edits)
     for slot in ("weak", "editor"):
@@ -89,19 +92,22 @@ class _Aider:
                 return found._replace(ignored=self.config[key], why="it has no option of that name")
         return found
 
-    def switch_to_router(self, model: Setting) -> tuple[Edit, ...]:
+    def switch_to_router(self, model: Setting, name: str) -> tuple[Edit, ...]:
         if model.keys[-1:] and model.keys[-1] in _SHORTCUTS:
             model = self.config["model"]
-        edits = [Edit(model, f"openai/{self.workspace.model}")]
+        edits = [Edit(model, name)]
         url = self.env.first("OPENAI_BASE_URL", "OPENAI_API_BASE")
         if not self.workspace.is_local(url.text):
             edits.append(Edit(url or self.config["openai-api-base"], f"{self.workspace.router}/v1"))
+        # The OpenAI client refuses to start without a key, though the router needs none.
+        if not (self.option("openai-api-key") or self.env["OPENAI_API_KEY"]):
+            edits.append(Edit(self.config["openai-api-key"], "none"))
         return tuple(edits)
 
     def _redirect(self, route: Route, url: Setting) -> tuple[Edit, ...]:
         base = router_base(self.workspace, route.host)
-        if not base:
-            return self.switch_to_router(route.model)
+        if not base or not route.variables[0].startswith(("OPENAI", "ANTHROPIC")):
+            return self.switch_to_router(route.model, route.through_router(self.workspace))
         if url or route.provider == "openai":
             return (Edit(url or self.config["openai-api-base"], base),)
         variable, listed = f"{route.variables[0]}={base}", self.config["set-env"]

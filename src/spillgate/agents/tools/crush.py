@@ -78,7 +78,8 @@ def _built_in_fallback(
     for slot, role in _SLOTS.items():
         selection = config["models", slot]
         provider = config["providers", selection["provider"].text]
-        if not provider["base_url"] and selection["provider"]:
+        is_own = provider["base_url"] or default_host(provider["type"].text) == LOOPBACK
+        if selection["provider"] and not is_own:
             return
         listed = [model["id"].text for model in provider["models"]]
         if selection["provider"] and (not listed or selection["model"].text in listed):

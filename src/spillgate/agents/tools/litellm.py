@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
+from spillgate.agents.carriers.compose import services_beside
 from spillgate.agents.destination import Destination, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
@@ -31,6 +32,11 @@ _LOGGERS = {
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
+    neighbours = services_beside(launch, launch.at.path)
+    return (found._replace(neighbours=neighbours) for found in _proxy(launch))
+
+
+def _proxy(launch: Launch) -> Iterator[Destination]:
     document = launch.workspace.load(launch.at.path, "yaml")
     # A Helm chart's values hold the same config one level down.
     config = document["proxy_config"] or document

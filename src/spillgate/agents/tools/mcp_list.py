@@ -21,5 +21,10 @@ def destinations(launch: Launch) -> Iterator[Destination]:
         files = settings_files(launch)
         env = env.overlaid(merged(*files)["env"].entries())
         disabled = [name for file in files for name in file["disabledMcpjsonServers"].texts()]
-    servers = (server for block in blocks for server in block if server.keys[-1] not in disabled)
+    servers = (
+        server
+        for block in blocks
+        for server in block
+        if server.is_mapping and server.keys[-1] not in disabled
+    )
     yield from mcp_servers("An MCP client", servers, env)

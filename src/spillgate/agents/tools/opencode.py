@@ -79,7 +79,7 @@ class _OpenCode:
                 advice = f"Remove the provider, or add {quoted(name)} to disabled_providers."
                 yield found._replace(
                     at=provider,
-                    role=Role.MAIN if found.url and not found.model.text else found.role,
+                    role=Role.MAIN if found.url else found.role,
                     edits=() if any(edit.setting.keys == model.keys for edit in found.edits) else found.edits,
                     advice=advice,
                 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
-from spillgate.agents.providers import ANTHROPIC, GEMINI, VERTEX
+from spillgate.agents.providers import ANTHROPIC, GEMINI, LOOPBACK, VERTEX
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.tools.gemini import auth_type, model_name, other_egress, settings_and_env
 from spillgate.agents.variables import Env
@@ -33,6 +33,8 @@ def destinations(launch: Launch) -> Iterator[Destination]:
             url = entry["baseUrl"] or (shared_url if kind == auth.text else UNSET) or entry["baseUrl"]
             role = Role.MAIN if entry["id"].text == model.text or not model else Role.SECONDARY
             yield _destination(launch, kind, entry["id"], env.expand(url), role)
+    if settings["fastModel"]:
+        yield Destination(TOOL, settings["fastModel"], default=LOOPBACK, model=settings["fastModel"])
     yield from other_egress(TOOL, settings, env)
 
 

@@ -1,0 +1,14 @@
+"""A command such as curl that calls a model's API itself."""
+
+import re
+from collections.abc import Iterator
+
+from spillgate.agents.destination import Destination
+from spillgate.agents.launch import Launch
+from spillgate.agents.markers import MODEL_PATHS
+
+
+def destinations(launch: Launch) -> Iterator[Destination]:
+    for argument in launch.args:
+        if re.match(rf"(https?://|\$\{{)\S*({MODEL_PATHS})", argument.text):
+            yield Destination(launch.at.text, launch.at, argument)

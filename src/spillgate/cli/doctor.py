@@ -1,0 +1,56 @@
+"""`spillgate doctor`"""
+
+import os
+from pathlib import Path
+
+import click
+
+from spillgate.checks.machine import examine
+from spillgate.checks.machine_probes import Probe, probe_all
+from spillgate.checks.report import Report
+from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
+from spillgate.output.data import finding_json
+from spillgate.output.text import render_text
+from spillgate.policy.load import PolicyFile, PolicyMissing
+from spillgate.policy.model import NO_POLICY
+from spillgate.repo import Repo
+
+_COLOURS = {"ok": "green", "problem": "red"}
+
+
+@click.command("doctor")
+@policy_option
+@format_option()
+@click.pass_context
+def command(ctx: click.Context, policy_path: str | None, output_format: str) -> None:
+    """Check this machine: home-level and ignored agent configs, the environment, the router and both lanes.
+
+    Exit 1 on problems.
+
+    \b
+    Example:
+      spillgate doctor
+    """
+    repo = Repo.find()
+    probes = []
+    try:
+        policy = PolicyFile.locate(repo, policy_path).load()
+    except PolicyMissing:
+        if policy_path:
+            raise
+        policy = NO_POLICY
+        probes.append(Probe("policy", "problem", "There is none. Create one with `spillgate init`."))
+    machine = examine(repo, policy, Path.home(), os.environ)
+    probes += probe_all(policy, machine.uses_router)
+    report = Report(machine.findings, machine.files_read)
+    is_sound = not report.fails(strict=False) and all(probe.state != "problem" for probe in probes)
+    if output_format == "json":
+        findings = [finding_json(finding) for finding in report.findings]
+        echo_json({"sound": is_sound, "findings": findings, "probes": [probe._asdict() for probe in probes]})
+    else:
+        echo_text("\n".join([render_text(report), "", *map(_line, probes)]))
+    ctx.exit(0 if is_sound else 1)
+
+
+def _line(probe: Probe) -> str:
+    return f"{probe.name:<7} {click.style(f'{probe.state:<8}', fg=_COLOURS.get(probe.state))} {probe.detail}"

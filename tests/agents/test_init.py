@@ -1,0 +1,86 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from support import Scratch, free_port
+
+from spillgate.cli import init, spillgate
+
+AGENTS = {
+    ".claude/settings.json": "{}\n",
+    ".aider.conf.yml": "auto-commits: false\n",
+    "web/opencode.json": '{"model": "anthropic/claude"}\n',
+}
+
+
+@pytest.fixture
+def run_init(monkeypatch):
+    """Runs `init` in this process, so that it searches only ports that the test opened."""
+
+    def run(repo, *args, servers=()):
+        monkeypatch.chdir(repo.root)
+        monkeypatch.setattr(init, "USUAL_PORTS", [server.server_port for server in servers])
+        return CliRunner().invoke(spillgate, ["init", *args])
+
+    return run
+
+
+def written(repo):
+    return json.loads((repo.root / "turn_deadline.json").read_text())
+
+
+def listing(*names, owner="library"):
+    return {
+        "/v1/models": (200, {"object": "list", "data": [{"id": name, "owned_by": owner} for name in names]})
+    }
+
+
+def test_init_then_fix_leaves_three_agents_clean(repo, stub, run_init):
+    repo.write(AGENTS | {".gitignore": "*.key\n", "certs/tls.key": "", ".env.example": ""})
+    runtime = stub(listing("coder", "nomic-embed-text", "big:cloud"))
+    done = run_init(repo, servers=[stub({"*": (200, "a web app")}), runtime])
+    assert "Aider, Claude Code, OpenCode" in done.output and "settles 3 findings" in done.output
+    policy = written(repo)
+    assert policy["local"] == {"url": f"{runtime.url}/v1", "model": "coder"}
+    assert "*.key" in policy["secret_globs"] and "remote" not in policy
+    assert repo.run("check", "--fix", "--strict").returncode == 0
+    assert all(policy["router_url"] in (repo.root / path).read_text() for path in AGENTS)
+
+
+def test_it_does_not_choose_among_models_or_take_a_gateway_for_a_runtime(repo, stub, run_init, tmp_path):
+    assert 'one of "a", "b"' in run_init(repo, servers=[stub(listing("a", "b"))]).output
+    assert "model" not in written(repo)["local"]
+    other = Scratch(tmp_path / "other")
+    run_init(other, servers=[stub(listing("gpt-4o", owner="openai"))])
+    assert "local" not in written(other)
+    assert written(other)["router_url"] != written(repo)["router_url"]
+
+
+def test_it_never_overwrites(repo, run_init):
+    repo.write({"turn_deadline.json": "mine"})
+    assert run_init(repo).exit_code == 2
+    assert (repo.root / "turn_deadline.json").read_text() == "mine"
+
+
+def test_submodules_stay_local(repo, run_init):
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.commit()},vendor/lib")
+    run_init(repo)
+    assert "vendor/lib/**" in written(repo)["secret_globs"]
+
+
+def test_a_remote_is_declared_on_request_and_a_bad_one_writes_nothing(repo, run_init):
+    assert run_init(repo, "--remote", "http://llm.example.com").exit_code == 2
+    assert not (repo.root / "turn_deadline.json").exists()
+    local = f"http://127.0.0.1:{free_port()}/v1"
+    run_init(repo, "--remote", "https://llm.example.com/v1", "--remote-path", "docs/**", "--local", local)
+    assert written(repo)["remote"] == {"url": "https://llm.example.com/v1", "paths": ["docs/**"]}
+
+
+def test_allow_entries_are_offered_and_written_only_on_request(repo, run_init):
+    repo.write({".codex/config.toml": ""})
+    offered = json.loads(run_init(repo, "--format", "json").output)["allow"]
+    assert [(entry["rule"], entry["host"]) for entry in offered] == [("remote-default", "api.openai.com")]
+    assert repo.run("check").returncode == 1
+    (repo.root / "turn_deadline.json").unlink()
+    run_init(repo, "--allow-existing")
+    assert written(repo)["allow"] == offered and repo.findings() == []
