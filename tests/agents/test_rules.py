@@ -97,7 +97,7 @@ def test_staging_one_file_judges_the_others_that_it_affects(repo):
     repo.policy()
     repo.commit({".aider.conf.yml": "model: openai/coder\n", ".envrc": f"export OPENAI_API_BASE={V1}\n"})
     repo.stage({".envrc": "use flake\n"})
-    assert repo.findings("--staged") == [("remote-default", ".aider.conf.yml", 1)]
+    assert repo.findings("--staged", "--only", "agents") == [("remote-default", ".aider.conf.yml", 1)]
 
 
 @pytest.mark.parametrize("path", SAMPLES)
@@ -170,3 +170,36 @@ def test_asking_about_a_name_imports_no_parser():
         "print([name for name in sys.modules if '.tools' in name or name in ('yaml', 'tree_sitter')])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_config_that_was_deleted_but_is_still_tracked_is_gone(repo):
+    repo.policy()
+    repo.commit({".claude/settings.json": "{}"})
+    (repo.root / ".claude/settings.json").unlink()
+    assert repo.findings("--only", "agents") == []
+
+
+def chain_of_scripts(length, calls):
+    files = {f"{n}.sh": f"./{n + 1}.sh\n" * calls for n in range(length)}
+    return files | {f"{length}.sh": "claude -p hi", ".gitlab-ci.yml": "a: {script: [./0.sh]}"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        chain_of_scripts(30, calls=1),
+        chain_of_scripts(4, calls=6),
+        {".envrc": "export OPENAI_BASE_URL=\n" + "a\n" * 4000},
+    ],
+)
+def test_past_a_limit_comes_a_refusal(files):
+    assert "config-unreadable" in verdict(files)
+
+
+def test_cycles_end():
+    files = {
+        "a.sh": "source a.sh\n./a.sh\nclaude -p hi",
+        ".gitlab-ci.yml": "include: .gitlab-ci.yml\n"
+        "a: {extends: a, needs: [a], script: [./a.sh, [a, script]]}",
+    }
+    assert verdict(files) == "ungated-agent api.anthropic.com"

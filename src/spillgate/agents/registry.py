@@ -111,7 +111,7 @@ READERS = (
     Reader(
         "tools.goose",
         files=_YAML,
-        marker=r"(?m)^(GOOSE_PROVIDER| +goose_provider):|^extensions:(?s:.*)type: \W?(streamable_http|sse)\b",
+        marker="GOOSE_PROVIDER|goose_provider|extensions:",
         home=(".config/goose/config.yaml",),
         variables=r"GOOSE_(\w+_)?PROVIDER",
         command="goose (run|session)",
@@ -122,7 +122,7 @@ READERS = (
         files=r"config\.toml|\.openhands/(config\.toml|agent_settings\.json)",
         marker=r'(?m)^\[llm[.\]]|"llm"\s*:',
         home=(".openhands/agent_settings.json",),
-        variables=r"OPENHANDS_\w+|SANDBOX_(RUNTIME_CONTAINER_IMAGE|USER_ID|VOLUMES)|WORKSPACE_MOUNT_PATH",
+        variables=r"OPENHANDS_\w+|SANDBOX_(RUNTIME_CONTAINER_IMAGE|USER_ID|VOLUMES)|WORKSPACE_(BASE|MOUNT_PATH)",
         command=r"openhands([.-][\w.]+)?",
         package=r"openhands(-ai)?|[\w./-]*(all-hands-ai|openhands)/openhands",
     ),
@@ -135,9 +135,7 @@ READERS = (
         action=r"(the-pr-agent|qodo-ai|codium-ai)/pr-agent",
     ),
     Reader("tools.pr_agent", files=r"pyproject\.toml", marker=r"(?m)^\[tool\.pr-agent"),
-    Reader(
-        "tools.litellm", files=_YAML, marker=r"(?ms)^(\W?|\W*\")(model_list|proxy_config)\W?:.*litellm_params"
-    ),
+    Reader("tools.litellm", files=_YAML, marker="litellm_params"),
     Reader(
         "tools.zed",
         files=r"(\.zed|\.config/zed)/settings\.json",
@@ -187,8 +185,10 @@ READERS = (
     Reader(
         "carriers.devcontainer", files=r"\.devcontainer(/([^/]+/)?devcontainer)?\.json", marker=EDITOR_MARKER
     ),
-    Reader("ci.github", files=rf"\.(github|gitea|forgejo)/workflows/{_YAML}"),
-    Reader("ci.gitlab", files=r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml"),
+    Reader("ci.github", files=rf"\.(github|gitea|forgejo)/workflows/{_YAML}", marker="jobs"),
+    Reader(
+        "ci.gitlab", files=r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml", marker="script|include"
+    ),
 )
 
 

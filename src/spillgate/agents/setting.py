@@ -29,7 +29,8 @@ class Setting:
     """The same place in the layers that this one overrides."""
 
     def __bool__(self) -> bool:
-        return bool(self.text or (self.node and self.node.children()) or (self.is_mapping and self.weaker))
+        has_members = self.node and isinstance(self.node.value, dict | list) and self.node.value
+        return bool(self.text or has_members or self.weaker)
 
     def __getitem__(self, keys: str | int | tuple[str | int, ...]) -> "Setting":
         return reduce(Setting._child, keys if isinstance(keys, tuple) else (keys,), self)
@@ -42,10 +43,7 @@ class Setting:
 
     def entries(self) -> "dict[str, Setting]":
         """A mapping's members, from all layers."""
-        if not (self.node and isinstance(self.node.value, dict)):
-            return {}
-        names = [*(self.weaker.entries() if self.weaker else ()), *self.node.value]
-        return {name: self[name] for name in names}
+        return {name: self[name] for name in self._names()}
 
     def texts(self) -> list[str]:
         return [item.text for item in self]
@@ -88,6 +86,11 @@ class Setting:
         """The keys that lead here, fit to show."""
         steps = (f"[{key}]" if isinstance(key, int) else f".{quoted(key)[1:-1]}" for key in self.keys)
         return self.prefix.rstrip("=") or "".join(steps).removeprefix(".")
+
+    def _names(self) -> list[str]:
+        if not (self.node and isinstance(self.node.value, dict)):
+            return []
+        return [*([] if self.weaker is None else self.weaker._names()), *self.node.value]
 
     def _child(self, key: str | int) -> "Setting":
         node = self.node.get(key) if self.node else None

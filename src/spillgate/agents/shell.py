@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from spillgate.agents.markers import CI_MARKER, VARIABLE_MARKER
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env, assignment, unknown
 from spillgate.agents.workspace import Workspace, join, upward
 from spillgate.documents.node import Node
 from spillgate.documents.shell import Command, Script, parse_shell
 
-_MAX_FILES = 50
 _DOTENV = ("dotenv", "dotenv_if_exists")
 _SOURCE = ("source", ".", "source_env", "source_env_if_exists")
 _ROOT = r"^\$\{(PWD|GITHUB_WORKSPACE|github_workspace|CI_PROJECT_DIR)\}"
@@ -41,7 +41,6 @@ class Shell:
         """Whether a script so far can exit with 0 before its end."""
         self._exported = set(env)
         self._exports_all = False
-        self._files: list[str] = []
 
     @property
     def exported(self) -> Env:
@@ -53,13 +52,13 @@ class Shell:
         return join("" if count and "PWD" not in name else self.folder or "", rooted)
 
     def run_file(self, path: str, after: tuple[Call, ...] = ()) -> list[Call]:
-        calls: list[Call] = []
-        if path not in self._files and len(self._files) < _MAX_FILES:
-            self._files.append(path)
-            self.workspace.syntaxes.setdefault(path, "shell")
-            with self.workspace.reading(path):
-                calls = self.run(parse_shell(self.workspace.text(path)), Setting(path).holding, after)
-        return calls
+        workspace = self.workspace
+        # A script with nothing about agents in it is no finding, however it is saved.
+        text = workspace.text(path) if workspace.mentions(path, CI_MARKER) else workspace.glance(path)
+        workspace.syntaxes.setdefault(path, "shell")
+        with workspace.following(path) as may_follow, workspace.reading(path):
+            return self.run(parse_shell(text), Setting(path).holding, after) if may_follow else []
+        return []
 
     def run(
         self, script: Script, place: Callable[[Node], Setting], after: tuple[Call, ...] = ()
@@ -110,15 +109,20 @@ class Shell:
         elif name == "cd" and arguments and self.folder is not None:
             self.folder = self.path(arguments[-1])
         elif name in _DOTENV:
-            document = self.workspace.load(self.path((arguments or [".env"])[0]), "dotenv")
+            document = self.workspace.load_if(
+                self.path((arguments or [".env"])[0]), "dotenv", VARIABLE_MARKER
+            )
             self._assign(self.variables.define(document.entries()), export=True)
         elif name in _SOURCE and arguments:
             path = self.path(arguments[0])
-            return self.run_file(path if path in self.workspace.paths else join(path, ".envrc"), call.after)
+            return self._source([path, join(path, ".envrc")], call)
         elif name.startswith("source_up"):
-            above = (join(folder, ".envrc") for folder in upward(self.folder or "")[1:])
-            return self.run_file(next((path for path in above if path in self.workspace.paths), ""))
+            return self._source([join(above, ".envrc") for above in upward(self.folder or "")[1:]], call)
         return []
+
+    def _source(self, candidates: list[str], call: Call) -> list[Call]:
+        path = next((path for path in candidates if path in self.workspace.paths), None)
+        return self.run_file(path, call.after) if path else []
 
     def _assign(self, variables: Env, export: bool) -> None:
         self.variables.update(variables)

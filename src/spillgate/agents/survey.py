@@ -13,7 +13,7 @@ from spillgate.agents.workspace import ENVIRONMENT, HOME, Workspace, join, upwar
 
 def survey(workspace: Workspace) -> Iterator[Destination]:
     for reader, folder, path in configs(workspace.tree.paths):
-        if reader.marker and not workspace.mentions(path, reader.marker):
+        if not (workspace.mentions(path, reader.marker) if reader.marker else workspace.exists(path)):
             continue
         # A home-level config is judged by what it does in this repository.
         if workspace.is_machine and path.startswith(f"{HOME}/"):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from spillgate.agents.setting import UNSET, Setting
 
-_LONGEST_VALUE = 8192
+_LONGEST_VALUE = 65_536
 _REFERENCE = re.compile(
     r"""(?P<escape>\$\$)
     | \$\{\{\s*(?:secrets|env)\.(?P<secret>\w+)\s*\}\}                    # Continue

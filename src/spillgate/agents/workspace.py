@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -20,6 +21,8 @@ HOME = "~"
 ENVIRONMENT = "(environment)"
 UNNAMED_MODEL = "<your model>"
 _MAX_SEARCHED_BYTES = 64_000_000
+_MAX_DEPTH = 20
+_MAX_REFERENCES = 500
 
 
 class Workspace:
@@ -43,6 +46,9 @@ class Workspace:
         self.unreadable: dict[str, Unreadable] = {}
         self._documents: dict[tuple[str, Syntax], Setting] = {}
         self._glanced = ("", "")
+        self._followed: Counter[tuple[str, str]] = Counter()
+        self._mentions: dict[tuple[str, str], bool] = {}
+        self._stack: list[tuple[str, str]] = []
 
     @cached_property
     def paths(self) -> frozenset[str]:
@@ -67,7 +73,9 @@ class Workspace:
         return self._glanced[1]
 
     def mentions(self, path: str, marker: str) -> bool:
-        return re.search(marker, self.glance(path)) is not None
+        if (path, marker) not in self._mentions:
+            self._mentions[path, marker] = re.search(marker, self.glance(path)) is not None
+        return self._mentions[path, marker]
 
     def load(self, path: str, syntax: Syntax) -> Setting:
         """The root of an agent's config. It does not exist if the file is missing or unreadable."""
@@ -94,6 +102,25 @@ class Workspace:
             pass
         except Unreadable as error:
             self.unreadable.setdefault(path, error)
+
+    @contextmanager
+    def following(self, path: str, part: str = "") -> Iterator[bool]:
+        """Gives false where a reference to `path` must not be followed: in a cycle, or past a limit."""
+        self._followed[path, part] += 1
+        if len(self._stack) >= _MAX_DEPTH or self._followed[path, part] > _MAX_REFERENCES:
+            limits = f"more than {_MAX_DEPTH} levels deep or {_MAX_REFERENCES:,} times"
+            self.unreadable.setdefault(path, Unreadable(f"it is referred to {limits}"))
+        may_follow = (path, part) not in self._stack and path not in self.unreadable
+        self._stack.append((path, part))
+        try:
+            yield may_follow
+        finally:
+            self._stack.pop()
+
+    def exists(self, path: str) -> bool:
+        """False for a tracked file that was deleted, and for a dangling link."""
+        self.text(path)
+        return path in self.texts or path in self.unreadable
 
     def _read(self, path: str) -> str:
         if path not in self.paths:

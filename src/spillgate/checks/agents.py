@@ -29,10 +29,14 @@ def review(workspace: Workspace, found: Iterable[Destination]) -> Reviewed:
         for finding in _findings(destination, workspace.policy):
             cause = _cause(finding, destination)
             first, edits = causes.get(cause, (finding, ()))
-            fixable = not destination.gate and finding.rule not in ("remote-model", "endpoint-unresolved")
+            fixable = finding.rule not in ("remote-model", "endpoint-unresolved")
             causes[cause] = first, edits + (destination.edits if fixable else ())
     # What is missing from a file cannot be told while the file cannot be read.
-    judged = [pair for pair in causes.values() if pair[0].path not in workspace.unreadable]
+    judged = [
+        (finding, edits)
+        for finding, edits in causes.values()
+        if finding.path not in workspace.unreadable or finding.rule != "remote-default"
+    ]
     return _numbered(judged + [(finding, ()) for finding in _unreadable(workspace)])
 
 

@@ -10,6 +10,7 @@ import tree_sitter_bash
 from spillgate.documents.node import MAX_DEPTH, Node
 from spillgate.errors import Unreadable
 
+MAX_COMMANDS = 3000
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignment")
 _SEQUENCES = ("compound_statement", "subshell", "do_group", "else_clause", "case_item")
 _COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansion")
@@ -156,6 +157,8 @@ class _Reader:
         return syntax.type == "command" and self._text(syntax.children[0]) == "exit"
 
     def _command(self, syntax: tree_sitter.Node, after: _After, branch: _Branch) -> Command:
+        if len(self.commands) >= MAX_COMMANDS:
+            raise Unreadable(f"a script has more than {MAX_COMMANDS:,} commands", syntax.start_point.row + 1)
         parts = [syntax] if syntax.type == "variable_assignment" else syntax.children
         words = [self._word(part) for part in parts if not part.type.endswith("redirect")]
         line = " ".join(str(word.value) for word in words)

@@ -7,15 +7,13 @@ from typing import NamedTuple
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
 from spillgate.agents.ci.gate import Cover
 from spillgate.agents.ci.github_steps import MATRIX, Steps
-from spillgate.agents.ci.job import Job
+from spillgate.agents.ci.job import Job, needed_first
 from spillgate.agents.ci.relevance import leads_to_agent
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
 from spillgate.agents.workspace import Workspace
-
-_MAX_NESTING = 4
 
 
 class _Outcome(NamedTuple):
@@ -32,7 +30,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     triggers = [*workflow["on"].entries()] or workflow["on"].texts()
     # A workflow that only others call is judged under their conditions.
     if triggers != ["workflow_call"] or not _has_caller(workspace, path):
-        yield from _Workflow(workspace, workflow, Env(), [], 0).destinations()
+        yield from _Workflow(workspace, workflow, Env(), []).destinations()
 
 
 def _has_caller(workspace: Workspace, path: str) -> bool:
@@ -42,22 +40,17 @@ def _has_caller(workspace: Workspace, path: str) -> bool:
 
 
 class _Workflow:
-    def __init__(
-        self, workspace: Workspace, workflow: Setting, inputs: Env, decisions: list[Signal], depth: int
-    ) -> None:
+    def __init__(self, workspace: Workspace, workflow: Setting, inputs: Env, decisions: list[Signal]) -> None:
         self.workspace = workspace
         self.workflow = workflow
         self.inputs = inputs
         self.decisions = decisions
-        self.depth = depth
         self.outcomes: dict[str, _Outcome] = {}
 
     def destinations(self) -> Iterator[Destination]:
-        pending = {name.lower(): job for name, job in self.workflow["jobs"].entries().items()}
-        while pending:
-            ready = (name for name, job in pending.items() if not pending.keys() & _needs(job))
-            name = next(ready, next(iter(pending)))
-            yield from self._job(name, pending.pop(name))
+        jobs = {name.lower(): job for name, job in self.workflow["jobs"].entries().items()}
+        for name in needed_first({name: _needs(job) for name, job in jobs.items()}):
+            yield from self._job(name, jobs[name])
 
     def _job(self, name: str, config: Setting) -> Iterator[Destination]:
         needed = {other: self.outcomes[other] for other in _needs(config) if other in self.outcomes}
@@ -70,13 +63,8 @@ class _Workflow:
         steps = Steps(job, signals, self.inputs, [*self.decisions, *_own_decisions(config, needed, signals)])
         for block in (self.workflow["env"], config["container", "env"], config["env"]):
             steps.env.update(steps.values(block))
-        if config["uses"].text.startswith("./") and self.depth < _MAX_NESTING:
-            path = config["uses"].text[2:]
-            if leads_to_agent(self.workspace, path):
-                called, inputs = self.workspace.load(path, "yaml"), steps.values(config["with"])
-                yield from _Workflow(
-                    self.workspace, called, inputs, steps.decisions, self.depth + 1
-                ).destinations()
+        if config["uses"].text.startswith("./"):
+            yield from self._called(config["uses"].text[2:], steps.values(config["with"]), steps.decisions)
         defaults = config["defaults", "run"].over(self.workflow["defaults", "run"])
         steps.follow([config] if config["uses"] else config["steps"], defaults)
         yield from job.finish()
@@ -86,6 +74,12 @@ class _Workflow:
             {key: signal for key, signal in outputs.items() if signal},
             steps.decisions + ([] if may_fail else steps.passed),
         )
+
+    def _called(self, path: str, inputs: Env, decisions: list[Signal]) -> Iterator[Destination]:
+        with self.workspace.following(path) as may_follow:
+            if may_follow and leads_to_agent(self.workspace, path):
+                called = _Workflow(self.workspace, self.workspace.load(path, "yaml"), inputs, decisions)
+                yield from called.destinations()
 
 
 def _needs(job: Setting) -> set[str]:

@@ -8,15 +8,15 @@ from spillgate.agents.ci.actions import action_destinations
 from spillgate.agents.ci.commands import cover_of, covers_checkout
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
 from spillgate.agents.ci.gate import Cover
-from spillgate.agents.ci.job import Job, router_variables
+from spillgate.agents.ci.job import Job, Start, router_variables
 from spillgate.agents.ci.relevance import leads_to_agent
+from spillgate.agents.ci.script import follow_script
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.shell import Call, Shell
 from spillgate.agents.variables import Env, assignment, unknown
 from spillgate.agents.workspace import join
 
 MATRIX = "matrix"
-_MAX_NESTING = 5
 
 
 @dataclass
@@ -31,7 +31,6 @@ class Steps:
     env: Env = field(default_factory=Env)
     known: dict[str, str] = field(default_factory=dict)
     """The step outputs whose values can be told."""
-    depth: int = 0
 
     @staticmethod
     def condition(owner: Setting) -> str:
@@ -86,7 +85,9 @@ class Steps:
         if name.startswith(("python", "node")):
             return
         shell = Shell(self.job.workspace, env, join("", settings["working-directory"].text))
-        calls = self.job.script(shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh"))
+        calls = follow_script(
+            self.job, shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh")
+        )
         self._record_writes(step, calls)
         self.job.notice(shell.exported, cover)
         if not shell.may_quit_well and (cleared := cover_of(shell.succeeded)):
@@ -128,8 +129,8 @@ class Steps:
         elif not re.match(r"\./.*\.ya?ml$", name):
             cover = self._cover(decisions)
             own_env = self.values(step["env"])
-            found = action_destinations(self.job.launch(step["uses"], env), inputs, own_env)
-            self.job.report(found, self.job.gate(step["uses"], cover))
+            start = Start(self.job.gate(step["uses"], cover), env)
+            self.job.report(action_destinations(self.job.launch(start), inputs, own_env), start.gate)
             self.job.notice(own_env, cover)
 
     def _local_action(self, name: str) -> Setting:
@@ -143,11 +144,11 @@ class Steps:
         return next((workspace.load(path, "yaml") for path in wanted), UNSET)
 
     def _composite(self, step: Setting, action: Setting, env: Env, decisions: list[Signal]) -> None:
-        if self.depth < _MAX_NESTING:
+        with self.job.workspace.following(action.path) as may_follow:
             defaults = {name: spec["default"] for name, spec in action["inputs"].entries().items()}
             inputs = Env(defaults).overlaid(self.values(step["with"]))
-            inner = Steps(self.job, {}, inputs, decisions, env=Env(env), depth=self.depth + 1)
-            inner.follow(action["runs", "steps"], UNSET)
+            inner = Steps(self.job, {}, inputs, decisions, env=Env(env))
+            inner.follow(action["runs", "steps"] if may_follow else (), UNSET)
             self.env.update({name: value for name, value in inner.env.items() if value is not env[name]})
             for name, output in action["outputs"].entries().items():
                 if signal := inner.signal(output["value"]):

@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 
 from spillgate.agents.ci.commands import cover_of
 from spillgate.agents.ci.gate import Cover
-from spillgate.agents.ci.job import Job
+from spillgate.agents.ci.job import Job, Start, needed_first
 from spillgate.agents.ci.relevance import leads_to_agent
+from spillgate.agents.ci.script import follow_script
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.registry import reader_of_package
@@ -16,8 +17,8 @@ from spillgate.agents.shell import Shell
 from spillgate.agents.variables import Env
 from spillgate.agents.workspace import Workspace, join
 
-_MAX_NESTING = 10
-_MAX_INCLUDED = 150
+# GitLab's own limit on included files.
+_MAX_LAYERS = 150
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
@@ -34,7 +35,7 @@ def _files(workspace: Workspace, path: str) -> dict[str, Setting]:
     """A pipeline and the local files that it includes, strongest first."""
     files: dict[str, Setting] = {}
     pending = [path]
-    while pending and len(files) < _MAX_INCLUDED:
+    while pending and len(files) < _MAX_LAYERS:
         if (current := pending.pop()) not in files:
             files[current] = (workspace.load if leads_to_agent(workspace, current) else workspace.peek)(
                 current, "yaml"
@@ -59,7 +60,7 @@ class _Pipeline:
         parents = {name for entry in entries.values() for name in entry["extends"].texts()}
         # A hidden job is a template. One that nothing here extends may be used from another project.
         names = [name for name in entries if not (name.startswith(".") and name in parents)]
-        jobs = {name: job for name in names if (job := self._extended(name, frozenset()))["script"]}
+        jobs = {name: job for name in names if (job := self._extended(name))["script"]}
         visible = (job["script"] for name, job in jobs.items() if not name.startswith("."))
         used = {(line.path, line.line) for script in visible for line in self._lines(script)}
         pending = {
@@ -67,15 +68,18 @@ class _Pipeline:
             for name, job in jobs.items()
             if not name.startswith(".") or used.isdisjoint((s.path, s.line) for s in job["script"])
         }
-        while pending:
-            name = next((name for name, job in pending.items() if not pending.keys() & _needs(job)), "")
-            name = name or next(iter(pending))
-            yield from self._job(name, pending.pop(name))
+        for name in needed_first({name: _needs(job) for name, job in pending.items()}):
+            yield from self._job(name, pending[name])
 
-    def _extended(self, name: str, seen: frozenset[str]) -> Setting:
-        job = self.config[name]
-        parents = [] if len(seen) > _MAX_NESTING else [p for p in job["extends"].texts() if p not in seen]
-        return merged(job, *(self._extended(parent, seen | {name}) for parent in reversed(parents)))
+    def _extended(self, name: str) -> Setting:
+        """The job over its templates, of which later ones are stronger."""
+        layers: dict[str, Setting] = {}
+        pending = [name]
+        while pending and len(layers) < _MAX_LAYERS:
+            if (current := pending.pop()) not in layers:
+                layers[current] = self.config[current]
+                pending += layers[current]["extends"].texts()
+        return merged(*layers.values())
 
     def _job(self, name: str, config: Setting) -> list[Destination]:
         inherited = merged(config, self.config["default"], self.config)
@@ -88,14 +92,15 @@ class _Pipeline:
         cover = at_start = self._cover_at_start(config)
         shell = Shell(self.workspace, env, "")
         for line in (*self._lines(inherited["before_script"]), *self._lines(config["script"])):
-            job.script(shell, line, cover, errexit=True)
+            follow_script(job, shell, line, cover, errexit=True)
             cover = max(cover, cover_of(shell.succeeded))
         for line in self._lines(inherited["after_script"]):
-            job.script(Shell(self.workspace, env, ""), line, at_start, errexit=True)
+            follow_script(job, Shell(self.workspace, env, ""), line, at_start, errexit=True)
         job.notice(shell.exported, cover)
         image = env.expand(inherited["image", "name"] or inherited["image"])
-        if reader := reader_of_package(image.text):
-            job.offer(reader, image, shell.exported, cover)
+        # An agent's own image may start it under any name.
+        if (reader := reader_of_package(image.text)) and reader not in job.named:
+            job.run(reader, Start(job.gate(image, cover), shell.exported))
         allowances = (owner["allow_failure"] for owner in (config, *config["rules"]))
         may_fail = any(allowance and not allowance.is_off for allowance in allowances)
         self.covers[name] = at_start if may_fail or shell.may_quit_well else cover
@@ -106,13 +111,15 @@ class _Pipeline:
             return Cover.NOTHING
         return max((self.covers.get(other, Cover.NOTHING) for other in _needs(job)), default=Cover.NOTHING)
 
-    def _lines(self, script: Setting, depth: int = 0) -> Iterator[Setting]:
+    def _lines(self, script: Setting) -> Iterator[Setting]:
         """A script's lines, with nested lists flattened and `!reference [job, key]` followed."""
-        keys = script.texts()
-        if not script.text and len(keys) > 1 and self.config[tuple(keys)].exists:
-            script = self.config[tuple(keys)]
-        for item in script if depth < _MAX_NESTING else ():
-            yield from [item] if item.text else self._lines(item, depth + 1)
+        keys = tuple(script.texts())
+        if len(keys) > 1 and (target := self.config[keys]).exists:
+            with self.workspace.following(script.path, ".".join(keys)) as may_follow:
+                yield from self._lines(target) if may_follow else ()
+        else:
+            for item in script:
+                yield from [item] if item.text else self._lines(item)
 
 
 def _needs(job: Setting) -> set[str]:

@@ -106,7 +106,7 @@ class _Aider:
 
     def _redirect(self, route: Route, url: Setting) -> tuple[Edit, ...]:
         base = router_base(self.workspace, route.host)
-        if not base or not route.variables[0].startswith(("OPENAI", "ANTHROPIC")):
+        if not base or route.provider not in ("openai", "anthropic"):
             return self.switch_to_router(route.model, route.through_router(self.workspace))
         if url or route.provider == "openai":
             return (Edit(url or self.config["openai-api-base"], base),)

@@ -71,6 +71,6 @@ def _default(launch: Launch, found: Destination, project: Setting, config: Setti
     why = "it does not take a provider from a project's file"
     if launch.workspace.is_local(meant.url.text or meant.default or "") or (local and not meant.at):
         return found._replace(ignored=meant.at or local, why=why)
-    if meant.at:
+    if meant.at and (meant.url or meant.at.text != "openai"):
         return found._replace(at=meant.at, why=why)
     return found._replace(at=found.model or launch.origin(config), why="that is its default provider")

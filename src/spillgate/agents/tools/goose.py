@@ -11,9 +11,12 @@ from spillgate.agents.variables import Env
 from spillgate.display import quoted
 
 TOOL = "Goose"
+_OWN_KEYS = r"(?m)^(GOOSE_PROVIDER| +goose_provider):|^[ -]+type: \W?(streamable_http|sse)\b"
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
+    if not launch.at.exists and not launch.workspace.mentions(launch.at.path, _OWN_KEYS):
+        return
     named = launch.option("--recipe").text
     own = launch.config("yaml", named) if named else launch.own_file("yaml")
     config = merged(own, launch.config("yaml", "~/.config/goose/config.yaml"))

@@ -13,6 +13,7 @@ from spillgate.agents.variables import Env
 from spillgate.agents.workspace import join
 
 TOOL = "LiteLLM"
+_TOP_LEVEL_KEY = r"(?m)^\W?(model_list|proxy_config)\W?:"
 _FALLBACK_KEYS = ("fallbacks", "context_window_fallbacks", "content_policy_fallbacks", "default_fallbacks")
 # Loggers that get whole prompts: the variable that moves each one, and its default host.
 _LOGGERS = {
@@ -32,14 +33,14 @@ _LOGGERS = {
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    neighbours = services_beside(launch, launch.at.path)
-    return (found._replace(neighbours=neighbours) for found in _proxy(launch))
-
-
-def _proxy(launch: Launch) -> Iterator[Destination]:
-    document = launch.workspace.load(launch.at.path, "yaml")
+    document = launch.workspace.load_if(launch.at.path, "yaml", _TOP_LEVEL_KEY)
     # A Helm chart's values hold the same config one level down.
-    config = document["proxy_config"] or document
+    if (config := document["proxy_config"] or document)["model_list"]:
+        neighbours = services_beside(launch, launch.at.path)
+        yield from (found._replace(neighbours=neighbours) for found in _proxy(launch, config))
+
+
+def _proxy(launch: Launch, config: Setting) -> Iterator[Destination]:
     folder = posixpath.dirname(launch.at.path)
     included = [launch.workspace.load(join(folder, name), "yaml") for name in config["include"].texts()]
     whole = merged(*included, config)

@@ -45,7 +45,9 @@ def _models(launch: Launch, config: Setting, settings: Env) -> Iterator[Destinat
     default_url = url or launch.env.first(*Route(UNSET, "openai").variables)
     default = Destination(TOOL, model or launch.origin(config), default_url, OPENAI, cause=("openai",))
     if not model:
-        yield default._replace(why="no model and no api_base are set", edits=(Edit(target, router),))
+        yield default._replace(
+            why="no model and no api_base are set", edits=(Edit(target, router),), cause=("model",)
+        )
     elif not fallbacks.exists:
         edits = (Edit(config["config", "fallback_models"], []),)
         why = "fallback_models is not set, and defaults to an OpenAI model"
