@@ -63,6 +63,8 @@ NEED_A_MODEL = [
     (".pr_agent.toml", '[config]\nmodel = "xai/g"\nfallback_models = ["groq/h"]\n'),
 ]
 NEED_NONE = [
+    (".env", "AIDER_MODEL=gpt-4o\nAIDER_WEAK_MODEL=haiku"),
+    (".envrc", "export CLAUDE_CODE_USE_VERTEX=1\n"),
     (".claude/settings.json", ""),
     (".claude/settings.json", {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}),
     (".aider.conf.yml", "model: gpt-4o\nweak-model: haiku\nset-env:\n- A=1\n"),
@@ -107,7 +109,7 @@ def test_it_never_invents_a_model(path, content):
         {"compose.yaml": f"services: {{a: {{environment: [OPENAI_BASE_URL={AWAY}]}}}}"},
         {".gitlab-ci.yml": f"a: {{script: [claude -p hi], variables: {{ANTHROPIC_BASE_URL: '{AWAY}'}}}}"},
         {".crushrc": f"provider add a --base-url {AWAY}\n"},
-        {".env": "AIDER_MODEL=gpt-4o\n"},
+        {"a.env": f"OPENAI_BASE_URL={AWAY}", "compose.yaml": "services: {a: {env_file: a.env}}"},
         {".aider.conf.yml": "model: [\n"},
         {".claude/settings.json": {"env": ["A=1"]}},
     ],

@@ -49,6 +49,10 @@ class Launch:
         """Where to report a setting that is missing from `config`."""
         return Setting(config.path, config.line, config.column) if config.exists else self.at
 
+    def new_variable(self, name: str) -> Setting:
+        """Where to set a variable for a tool that has no config: beside the one that gave it away."""
+        return Setting(self.at.path, keys=(name,)) if len(self.at.keys) == 1 else UNSET
+
     def dotenv(self, paths: Iterable[str]) -> Env:
         """The variables of dotenv files, given strongest first."""
         variables = Env()

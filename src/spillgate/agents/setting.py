@@ -85,7 +85,7 @@ class Setting:
     def name(self) -> str:
         """The keys that lead here, fit to show."""
         steps = (f"[{key}]" if isinstance(key, int) else f".{quoted(key)[1:-1]}" for key in self.keys)
-        return self.prefix.rstrip("=") or "".join(steps).removeprefix(".")
+        return self.prefix.rstrip("=") or "".join(steps).removeprefix(".") or "its command"
 
     def _names(self) -> list[str]:
         if not (self.node and isinstance(self.node.value, dict)):

@@ -50,8 +50,8 @@ class Env(dict[str, Setting]):
         if reference["escape"]:
             return "$"
         if opaque := reference["opaque"]:
-            # Only the first word, since the rest of a command could hold a password.
-            return unknown(re.split(r"[^\w.:-]", opaque.strip("${( "))[0])
+            # No more than a name is kept, since a command could hold a password.
+            return unknown("command" if opaque[1] == "(" else re.split(r"[^\w.:-]", opaque.strip("${ "))[0])
         name = next(filter(None, reference.group("secret", "editor", "braced", "bare", "litellm")))
         operator = reference["operator"] or (":-" if reference["otherwise"] is not None else "")
         operand = self._expanded(reference["operand"] or reference["otherwise"] or "")

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 
 from spillgate.agents.destination import Edit
 from spillgate.agents.survey import survey
 from spillgate.agents.workspace import UNNAMED_MODEL, Workspace
-from spillgate.checks.agents import review
+from spillgate.checks.agents import Reviewed, review
 from spillgate.checks.finding import Finding
 from spillgate.documents.edit import set_value
 from spillgate.errors import Unreadable
@@ -21,42 +21,44 @@ _BYTE_ORDERS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 def plan_fixes(
     tree: Tree, policy: Policy, policy_name: str | None, findings: list[Finding]
 ) -> dict[str, bytes]:
-    """The new bytes of each file to change. A finding is fixed in full or left alone."""
-    workspace = Workspace(tree, policy)
-    texts: dict[str, str] = {}
-    for edits in (*_redirects(workspace, findings), *_new_globs(workspace, policy_name, findings)):
-        with suppress(Unreadable):
-            texts = reduce(lambda edited, edit: _apply(workspace, edited, edit), edits, texts)
+    """The new bytes of each file to change."""
+    workspace, wanted = Workspace(tree, policy), set(findings)
+    reviewed = review(workspace, survey(workspace))
+    texts, _ = redirect(
+        workspace, {finding: edits for finding, edits in reviewed.items() if finding in wanted}
+    )
+    for edit in _new_globs(workspace, policy_name, findings):
+        texts = _apply(workspace, texts, edit)
     return {
-        path: _encoded_like(tree.read(path) if path in workspace.texts else b"", text)
+        path: _encoded_like(tree.read(path), text)
         for path, text in texts.items()
         if text != workspace.text(path)
     }
 
 
-def is_complete(edits: tuple[Edit, ...], policy: Policy) -> bool:
-    """Whether the policy has what the edits need: a runtime behind the router, and any model's name."""
-    return bool(edits and policy.local.url) and UNNAMED_MODEL not in json.dumps(
-        [edit.value for edit in edits]
-    )
+def redirect(workspace: Workspace, reviewed: Reviewed) -> tuple[dict[str, str], set[Finding]]:
+    """The edited files, and the findings that they fix. Each is fixed in full or left alone."""
+    texts: dict[str, str] = {}
+    fixed = set()
+    # A router with no runtime behind it would refuse every request.
+    for finding, edits in reviewed.items() if workspace.policy.local.url else ():
+        if edits and UNNAMED_MODEL not in json.dumps([edit.value for edit in edits]):
+            with suppress(Unreadable):
+                texts = reduce(partial(_apply, workspace), edits, texts)
+                fixed.add(finding)
+    return texts, fixed
 
 
-def _redirects(workspace: Workspace, findings: list[Finding]) -> Iterator[tuple[Edit, ...]]:
-    wanted = set(findings)
-    for finding, edits in review(workspace, survey(workspace)).items():
-        if finding in wanted and is_complete(edits, workspace.policy):
-            yield edits
-
-
-def _new_globs(
-    workspace: Workspace, policy_name: str | None, findings: list[Finding]
-) -> Iterator[tuple[Edit]]:
+def _new_globs(workspace: Workspace, policy_name: str | None, findings: list[Finding]) -> Iterator[Edit]:
     gaps = dict.fromkeys(str(finding.identity) for finding in findings if finding.rule == "glob-gap")
     if policy_name and gaps:
+        # A policy that git ignores is in no tree's list, and is left alone.
         globs = workspace.load(policy_name, "json")["secret_globs"]
         listed = globs.texts()
-        for index, glob in enumerate((glob for glob in gaps if glob not in listed), len(listed)):
-            yield (Edit(globs[index], glob),)
+        for index, glob in enumerate(
+            (glob for glob in gaps if globs.exists and glob not in listed), len(listed)
+        ):
+            yield Edit(globs[index], glob)
 
 
 def _apply(workspace: Workspace, texts: dict[str, str], edit: Edit) -> dict[str, str]:

@@ -8,7 +8,7 @@ from spillgate.agents.survey import survey
 from spillgate.agents.workspace import Workspace
 from spillgate.checks.agents import review
 from spillgate.checks.finding import Finding
-from spillgate.checks.fix import is_complete
+from spillgate.checks.fix import redirect
 from spillgate.checks.rules import RULES
 from spillgate.policy.globs import literal_glob
 from spillgate.policy.load import parse_policy
@@ -56,9 +56,10 @@ def fit_policy(repo: Repo, local: dict[str, Any], remote: dict[str, Any]) -> Sta
     workspace = Workspace(tree, parse_policy(policy_bytes(policy)))
     found = list(survey(workspace))
     errors = {f: edits for f, edits in review(workspace, found).items() if RULES[f.rule].severity == "error"}
-    left = [finding for finding, edits in errors.items() if not is_complete(edits, workspace.policy)]
+    _, fixed = redirect(workspace, errors)
+    left = [finding for finding in errors if finding not in fixed]
     agents = sorted({each.tool for each in found if not each.tool.startswith("An ")})
-    return Starter(policy, submodules, agents, len(errors) - len(left), _allow_entries(left))
+    return Starter(policy, submodules, agents, len(fixed), _allow_entries(left))
 
 
 def policy_bytes(policy: dict[str, Any]) -> bytes:

@@ -73,8 +73,10 @@ def _insert(text: str, syntax: Syntax, parent: Node, keys: Keys, addition: Any, 
         offset, lines = _yaml_lines(text, parent, addition)
     elif syntax in ("json", "jsonc"):
         offset, lines = len(text), _json(addition, "  ").split("\n")
+    elif syntax in ("dotenv", "shell"):
+        offset, lines = len(text), [f"{'export ' * (syntax == 'shell')}{keys[0]}={_bare(value)}"]
     else:
-        raise Unreadable("only a variable that is already there can be set")
+        raise Unreadable("only a value that is already there can be set")
     if text[:offset].endswith("\n") or not offset:
         return text[:offset] + "".join(line + newline for line in lines) + text[offset:]
     return text[:offset] + "".join(newline + line for line in lines) + text[offset:]

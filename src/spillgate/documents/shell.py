@@ -39,7 +39,9 @@ class Script(NamedTuple):
 def parse_shell(text: str, *, errexit: bool = False) -> Script:
     """`errexit` says that the shell stops at the first failure, as under `set -e`."""
     # One byte per character, so that the parser's offsets are offsets in `text`.
-    source = text.replace("\\\r\n", " \\\n").replace("\r", " ").encode("ascii", "replace")
+    source = (
+        text.replace("\\\r\n", " \\\n").replace("\r\n", " \n").replace("\r", "\n").encode("ascii", "replace")
+    )
     root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(source).root_node
     reader = _Reader(text, errexit)
     before_end, _ = reader.sequence(_parts(root), (), (), 0)

@@ -20,7 +20,7 @@ def parse(text: str, syntax: Syntax) -> Node:
 
         return parse_assignments(text)
     if syntax == "front matter":
-        return _front_matter(text)
+        return _front_matter(text.replace("\r\n", " \n").replace("\r", "\n"))
     if syntax == "toml":
         from spillgate.documents.toml_file import parse_toml
 

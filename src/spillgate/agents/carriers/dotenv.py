@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spillgate.agents.carriers.carried import carried
+from spillgate.agents.carriers.carried import carried, in_container
 from spillgate.agents.carriers.compose import services_beside
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
@@ -12,5 +12,5 @@ from spillgate.agents.launch import Launch
 def destinations(launch: Launch) -> Iterator[Destination]:
     path = launch.at.path
     neighbours = services_beside(launch, re.sub(r"[._-](example|sample|template|dist)$", "", path))
-    for found in carried(launch, launch.dotenv([path])):
-        yield found._replace(neighbours=neighbours)
+    found = carried(launch, launch.dotenv([path]))
+    return in_container(found, neighbours) if neighbours else found

@@ -35,7 +35,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     if main:
         yield aider.destination(main, Role.MAIN)
     else:
-        edits = aider.switch_to_router(aider.config["model"], f"openai/{launch.workspace.model}")
+        edits = aider.switch_to_router(aider.option("model"), f"openai/{launch.workspace.model}")
         why = "no model is set, so it picks a hosted one by the API keys that it finds"
         yield Destination(TOOL, launch.origin(aider.config), default="openrouter.ai", why=why, edits=edits)
     for slot in ("weak", "editor"):
@@ -65,8 +65,10 @@ class _Aider:
         )
 
     def option(self, name: str) -> Setting:
-        variable = self.env[f"AIDER_{name.upper().replace('-', '_')}"]
-        return self.launch.option(f"--{name}") or variable or self.config[name]
+        """An option's value, or else the place to set it."""
+        variable = f"AIDER_{name.upper().replace('-', '_')}"
+        written = self.config[name] if self.config.exists else self.launch.new_variable(variable)
+        return self.launch.option(f"--{name}") or self.env[variable] or written
 
     def main_model(self) -> Setting:
         flags = ((name, self.launch.flag(f"--{name}"), self.option(name)) for name in _SHORTCUTS)
@@ -94,14 +96,14 @@ class _Aider:
 
     def switch_to_router(self, model: Setting, name: str) -> tuple[Edit, ...]:
         if model.keys[-1:] and model.keys[-1] in _SHORTCUTS:
-            model = self.config["model"]
+            model = self.option("model")
         edits = [Edit(model, name)]
         url = self.env.first("OPENAI_BASE_URL", "OPENAI_API_BASE")
         if not self.workspace.is_local(url.text):
-            edits.append(Edit(url or self.config["openai-api-base"], f"{self.workspace.router}/v1"))
+            edits.append(Edit(url or self.option("openai-api-base"), f"{self.workspace.router}/v1"))
         # The OpenAI client refuses to start without a key, though the router needs none.
         if not (self.option("openai-api-key") or self.env["OPENAI_API_KEY"]):
-            edits.append(Edit(self.config["openai-api-key"], "none"))
+            edits.append(Edit(self.option("openai-api-key"), "none"))
         return tuple(edits)
 
     def _redirect(self, route: Route, url: Setting) -> tuple[Edit, ...]:
@@ -109,7 +111,9 @@ class _Aider:
         if not base or route.provider not in ("openai", "anthropic"):
             return self.switch_to_router(route.model, route.through_router(self.workspace))
         if url or route.provider == "openai":
-            return (Edit(url or self.config["openai-api-base"], base),)
+            return (Edit(url or self.option("openai-api-base"), base),)
+        if not self.config.exists:
+            return (Edit(self.launch.new_variable(route.variables[0]), base),)
         variable, listed = f"{route.variables[0]}={base}", self.config["set-env"]
         return (
             Edit(listed, [listed.text, variable]) if listed.text else Edit(listed[len([*listed])], variable),

@@ -52,8 +52,10 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 def _endpoint(launch: Launch, shared: Setting, settings: Setting, env: Env) -> Destination:
     model = launch.option("--model") or env["ANTHROPIC_MODEL"] or settings["model"]
     url = env["ANTHROPIC_BASE_URL"]
-    in_settings = settings["env", "ANTHROPIC_BASE_URL"]
-    target = url if url else in_settings if in_settings.exists else shared["env", "ANTHROPIC_BASE_URL"]
+    missing = (
+        shared["env", "ANTHROPIC_BASE_URL"] if shared.exists else launch.new_variable("ANTHROPIC_BASE_URL")
+    )
+    target = env.get("ANTHROPIC_BASE_URL", missing)
     redirect = () if launch.workspace.is_local(url.text) else (Edit(target, launch.workspace.router),)
     for name, (variable, host) in _SWITCHES.items():
         if (switch := env[name]) and not switch.is_off:

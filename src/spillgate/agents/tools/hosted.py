@@ -8,4 +8,5 @@ from spillgate.display import quoted
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    yield Destination(f"The agent {quoted(launch.at.text)}", launch.at, why="nothing here can redirect it")
+    name = launch.at.text.partition("@")[0]
+    yield Destination(f"The agent {quoted(name)}", launch.at, why="nothing here can redirect it")

@@ -10,6 +10,10 @@ from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env
 
 TOOL = "OpenHands"
+_ADVICE = (
+    "Set its model to openai/NAME and its base URL to {router}/v1, or in a container to a runtime on "
+    "host.docker.internal."
+)
 # Many programs have a config.toml with an [llm] table, but not with these beside it.
 _OWN_TABLES = ("core", "sandbox", "agent", "security", "condenser")
 
@@ -27,7 +31,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     if model := env["LLM_MODEL"] or llm["model"]:
         yield _model(launch, model, url, env["LLM_OLLAMA_BASE_URL"] or llm["ollama_base_url"], Role.MAIN)
     elif url or launch.is_command or config.exists:
-        advice = f"Set its model to openai/{launch.workspace.model}, and its base URL to the router."
+        advice = _ADVICE.format(router=launch.workspace.router)
         yield Destination(TOOL, launch.origin(llm), url, ANTHROPIC, "no model is set", advice=advice)
     for named in (table for table in llm if table["model"]):
         table = merged(named, llm)
@@ -45,6 +49,7 @@ def _model(launch: Launch, model: Setting, url: Setting, ollama_url: Setting, ro
     route = Route.of(model)
     env = launch.env.overlaid(Env(OLLAMA_API_BASE=ollama_url) if ollama_url else {})
     found = route.destination(TOOL, env, role, url)
-    if url.path:
+    # Variables are mostly for its container, which cannot reach the router's loopback address.
+    if url.path.endswith(".toml"):
         return found._replace(edits=route.redirect(launch.workspace, url))
-    return found._replace(advice=f"Set LLM_MODEL=openai/NAME and LLM_BASE_URL={launch.workspace.router}/v1.")
+    return found._replace(advice=_ADVICE.format(router=launch.workspace.router))
