@@ -1,17 +1,13 @@
 import os
+import subprocess
 import types
+import urllib.request
 
 import pytest
-from support import BIN, Scratch, Stub
+from support import BIN, Scratch, Stub, free_port, need, wait_until
 
 KEPT_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "PATHEXT", "COMSPEC")
-OUTER_ENVIRONMENT = dict(os.environ)
-
-
-@pytest.fixture(scope="session")
-def outer_environment():
-    """The environment that pytest was started in, for installing packages."""
-    return OUTER_ENVIRONMENT
+SKIPS_FAIL = bool(os.environ.get("SPILLGATE_NO_SKIPS"))
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -62,9 +58,43 @@ def lanes(repo, stub):
     return types.SimpleNamespace(local=local, remote=remote, keys=keys)
 
 
+@pytest.fixture
+def llama(tmp_path):
+    """Starts real llama-servers, each with one slot. Later flags override these."""
+    from tiny_model import write_tiny_model
+
+    program, model, started = need("llama-server"), tmp_path / "tiny.gguf", []
+    write_tiny_model(model)
+
+    def start(*flags):
+        port = free_port()
+        command = [program, "--model", model, "--host", "127.0.0.1", "--port", port, "--offline", "--metrics"]
+        command += ["--threads", 1, "--threads-http", 32, "--parallel", 1, "--ctx-size", 32768, *flags]
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        started.append(process)
+        url = f"http://127.0.0.1:{port}"
+        wait_until(lambda: _answers(f"{url}/health"), 60)
+        return types.SimpleNamespace(url=url, process=process)
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def _answers(url):
+    try:
+        with urllib.request.urlopen(url, timeout=5):
+            return True
+    except OSError:
+        return False
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and OUTER_ENVIRONMENT.get("SPILLGATE_NO_SKIPS"):
+    if report.skipped and SKIPS_FAIL:
         report.outcome = "failed"
     return report

@@ -115,8 +115,8 @@ class Scratch:
 class Stub(ThreadingHTTPServer):
     """A loopback server. `replies` maps a path, or "*", to (status, body) or (status, body, delay)."""
 
-    def __init__(self, replies):
-        super().__init__(("127.0.0.1", 0), _StubHandler)
+    def __init__(self, replies, port=0):
+        super().__init__(("127.0.0.1", port), _StubHandler)
         self.replies = replies
         self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"

@@ -32,6 +32,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def log_safe(text: str) -> str:
+    """`text` with nothing that a CI runner would take for a command."""
+    return re.sub(r"(?m)^((?:[^\S\n]|\x1b\[[\d;]*m)*+):(?=:)", r"\1\\:", text).replace("##[", "##\\[")
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A "did you mean" for a near miss, or else the list of choices."""
     from difflib import get_close_matches

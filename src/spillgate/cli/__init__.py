@@ -6,6 +6,7 @@ from importlib import import_module
 
 import click
 
+from spillgate.display import log_safe
 from spillgate.errors import SpillgateError
 
 COMMANDS = ("init", "check", "classify", "route", "run", "serve", "queue", "audit", "doctor", "explain")
@@ -32,7 +33,7 @@ class _LazyGroup(click.Group):
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(130)
         except (SpillgateError, OSError) as error:
-            click.echo(f"spillgate: {error}", err=True)
+            click.echo(log_safe(f"spillgate: {error}"), err=True)
             ctx.exit(2)
         except Exception as error:
             if os.environ.get("SPILLGATE_DEBUG"):

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from spillgate.display import log_safe
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 policy_option = click.option(
@@ -22,4 +24,8 @@ def format_option(*extra: str) -> Callable[[_Command], _Command]:
 
 
 def echo_json(result: object) -> None:
-    click.echo(json.dumps(result, allow_nan=False))
+    click.echo(json.dumps(result, allow_nan=False).replace("##[", "##\\u005b"))
+
+
+def echo_text(text: str, err: bool = False) -> None:
+    click.echo(log_safe(text), err=err)

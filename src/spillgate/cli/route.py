@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from spillgate.cli.job_options import job_from, job_options
-from spillgate.cli.options import echo_json, format_option, policy_option
+from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
 from spillgate.output.decision import render_decision, render_jobs
 from spillgate.routing.fanout import discard_bundle, route_job, route_manifest
 from spillgate.routing.gate import Gate
@@ -44,7 +44,7 @@ def command(
         if output_format == "json":
             echo_json(decision.to_dict())
         else:
-            click.echo(render_decision(decision))
+            echo_text(render_decision(decision))
         ctx.exit(0 if decision.lane == "remote" else 1)
 
     machine = {name: job.pop(name) for name in ("warm", "no_local")}
@@ -54,4 +54,4 @@ def command(
     if output_format == "json":
         echo_json({"jobs": [{"name": name} | each.decision.to_dict() for name, each in routed.items()]})
     else:
-        click.echo(render_jobs({name: each.decision for name, each in routed.items()}))
+        echo_text(render_jobs({name: each.decision for name, each in routed.items()}))

@@ -22,7 +22,7 @@ def pull_request_base(repo: Repo) -> str | None:
     if commit is None:
         raise SpillgateError(
             f"cannot read the pull request's base {quoted(wanted[:12] if _is_id(wanted) else wanted)}, "
-            "whose policy is the one that counts; check out with `fetch-depth: 2`, or `GIT_DEPTH: 0` on GitLab"
+            "whose policy is the one that counts; check out with `fetch-depth: 2`"
         )
     return commit
 

@@ -54,6 +54,10 @@ class PolicyFile(NamedTuple):
     def load(self) -> Policy:
         return parse_policy(self.read(), self.name)
 
+    def load_optional(self, required: bool = False) -> Policy | None:
+        """For commands that work without a policy. An invalid one is still an error."""
+        return self.load() if required or os.path.lexists(self.path) else None
+
 
 def parse_policy(source: bytes, name: str = POLICY_NAME) -> Policy:
     try:

@@ -2,7 +2,7 @@
 
 SUPPRESSIBLE = (
     "policy-suspect", "policy-unowned",
-    "glob-gap", "secret-committed", "protected-committed",
+    "glob-gap", "secret-committed", "protected-committed", "file-unreadable",
     "remote-endpoint", "remote-default", "remote-fallback", "remote-model", "ignored-override",
     "remote-mcp", "remote-share", "ungated-agent", "config-unreadable", "endpoint-unresolved",
 )  # fmt: skip

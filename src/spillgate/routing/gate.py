@@ -137,5 +137,4 @@ def classify(payload: str | bytes, root: str | os.PathLike[str] = ".") -> Verdic
     Each call loads the policy and the protected content anew. For many texts, use `Gate.classifier.text`.
     """
     repo = Repo.find(root)
-    file = PolicyFile.locate(repo)
-    return Classifier(repo, file.load() if os.path.lexists(file.path) else NO_POLICY).text(payload)
+    return Classifier(repo, PolicyFile.locate(repo).load_optional() or NO_POLICY).text(payload)

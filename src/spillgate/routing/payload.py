@@ -81,7 +81,7 @@ class PayloadScanner:
             payload = payload.held("secret", "secret-file")
         if self._remote and payload.size > self._remote.max_bytes:
             payload = payload.held("unknown", "over-max-bytes")
-        if payload.secret_class == "non_secret" and not prompts and self._is_blank(job, selection):
+        if payload.secret_class == "non_secret" and not payload.size:
             payload = payload.held("unknown", "empty")
         prework_ms = (time.perf_counter() - started) * 1000
         return payload._replace(prework_ms=prework_ms, prompt=b"\n".join(prompts), files=selection.files)
@@ -120,6 +120,9 @@ class PayloadScanner:
             return Payload("unknown", (PayloadFinding("unreadable"),))
         self._scan_files([name for name in names if name not in self._files])
         payload = _joined([self._files[name] for name in names])
+        # Blank files do not hold a folder back, but they do not make a payload either.
+        if payload.secret_class == "non_secret" and all(map(self._is_blank, names)):
+            payload = payload._replace(size=0)
         if self._keep_bytes and payload.secret_class == "non_secret":
             return payload._replace(files={name: self._contents[name] for name in names})
         return payload
@@ -143,12 +146,13 @@ class PayloadScanner:
             self._contents[name] = data or b""
         return name, verdict, len(data or b"")
 
-    def _is_blank(self, job: Job, selection: Payload) -> bool:
-        """Blank files do not hold a folder back, but a payload needs something more."""
-        if selection.size > 4096 or not selection.size:
-            return not selection.size
-        names = self._classifier.expand([self._repo.root / p for p in job.paths], job.exclude, self._listing)
-        return not any((self._classifier.file(name)[1] or b"").strip() for name in names)
+    def _is_blank(self, name: str) -> bool:
+        try:
+            return (
+                not self._files[name].size or read_regular(self._repo.root / name, MAX_PROMPT_BYTES).isspace()
+            )
+        except Unreadable:
+            return True
 
     def _is_admitted(self, name: str) -> bool:
         if self._allowlist is None:

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -43,11 +42,6 @@ class Ledger:
             raise LedgerError(
                 f"cannot write {STATE_FOLDER}/{LEDGER_NAME} ({cause}), so nothing offloads"
             ) from None
-
-
-def ledger_files(folder: Path) -> Iterable[Path]:
-    """The ledgers under a folder. In one folder the rotated ones come first, oldest to newest."""
-    return sorted(folder.rglob("*.jsonl"))
 
 
 def _abridged(record: Decision | Outcome) -> Decision | Outcome:

@@ -10,8 +10,9 @@ from msgspec import Struct, field
 FORMAT_VERSION = 1
 
 
-def _now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+def timestamp(seconds: float | None = None) -> str:
+    """Now, or that moment. These sort as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 class PayloadFinding(Struct, frozen=True):
@@ -27,7 +28,7 @@ class Decision(Struct, frozen=True, kw_only=True):
 
     version: int = FORMAT_VERSION
     id: str = field(default_factory=lambda: os.urandom(8).hex())
-    time: str = field(default_factory=_now)
+    time: str = field(default_factory=timestamp)
     policy_sha256: str | None = None
     surface: str
     job_class: str
@@ -60,7 +61,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
     version: int = FORMAT_VERSION
     id: str
-    time: str = field(default_factory=_now)
+    time: str = field(default_factory=timestamp)
     event: Literal["request", "run", "parked"]
     lane: str
     """Where the work really went."""

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
+
+.PHONY: demo test lint bench docs pins
+
+demo: .venv/runtime
+	$(RUN) $(BIN)/python examples/demo/run.py
+
+test: .venv/dev .venv/wheels
+	$(BIN)/python -m pytest -n auto --dist loadfile
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+bench: .venv/dev
+	$(RUN) $(BIN)/python benchmarks/run_all.py
+
+docs: .venv/runtime
+	$(BIN)/python scripts/generate_docs.py
+
+pins:
+	$(PYTHON) scripts/pin_action.py
+
+.venv/runtime: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+# The tests install the hooks and the Action from these, with no network.
+.venv/wheels: .venv/runtime action/pins.txt
+	$(BIN)/python -m pip download --quiet --dest $@ --requirement action/pins.txt
+	touch $@
+
+.venv/dev: .venv/runtime
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@

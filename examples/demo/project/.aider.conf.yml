@@ -1,0 +1,1 @@
+model: openai/qwen2.5-coder

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+rsync -a build/ web:/srv/shop/

@@ -1,0 +1,1 @@
+"""The GitHub Action: its inputs, and one module per command."""

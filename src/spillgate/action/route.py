@@ -1,0 +1,129 @@
+"""`command: route`, for one job or a manifest, and the decision that `command: serve` starts with."""
+
+import json
+import os
+from collections.abc import Mapping
+
+import click
+
+from spillgate.action.inputs import Inputs
+from spillgate.display import log_safe
+from spillgate.errors import SpillgateError
+from spillgate.output.decision import render_decision, render_jobs
+from spillgate.output.github import annotation, table, write_outputs, write_summary
+from spillgate.routing.fanout import Routed, route_job, route_manifest
+from spillgate.routing.gate import Gate
+from spillgate.routing.job import Job
+from spillgate.routing.reasons import REASONS
+
+MOST_MATRIX_JOBS = 256
+_MATRIX_OF_LANE = {"remote": "remote", "local": "local", "split": "local"}
+
+
+def route(inputs: Inputs) -> bool:
+    """Lane `local` is an answer. `refuse` and `queue` fail the step, after the outputs are written."""
+    gate = Gate.load(policy=inputs.policy)
+    routed = _route_manifest(gate, inputs) if inputs.jobs else {inputs.surface: _route_job(gate, inputs)}
+    rows = [
+        (name, d.lane, d.reason, d.secret_class, d.queue_depth, d.id) for name, (d, _, _) in routed.items()
+    ]
+    write_summary(
+        f"### spillgate route\n\n{table(('job', 'lane', 'reason', 'payload', 'queue', 'id'), rows)}"
+    )
+    stopped = {
+        name: each.decision for name, each in routed.items() if each.decision.lane not in _MATRIX_OF_LANE
+    }
+    for name, decision in stopped.items():
+        reason = REASONS[decision.reason]
+        click.echo(
+            annotation(
+                "error",
+                f"{name}: lane {decision.lane}. {reason.meaning} {reason.remedy}",
+                title=decision.reason,
+            )
+        )
+    if inputs.command == "serve" and not stopped:
+        from spillgate.action.serve import start_router
+
+        start_router(gate, inputs, routed[inputs.surface].decision)
+    return not stopped
+
+
+def _route_job(gate: Gate, inputs: Inputs) -> Routed:
+    if not inputs.surface:
+        raise SpillgateError(f"the command {inputs.command} needs the input surface")
+    job = Job(
+        inputs.surface,
+        inputs.prompt,
+        [os.path.abspath(path) for path in inputs.paths],
+        inputs.exclude,
+        prompt_file=inputs.prompt_file and os.path.abspath(inputs.prompt_file),
+        seconds=inputs.seconds,
+        tools=inputs.tools,
+        secrets=inputs.secrets,
+        offline=inputs.offline,
+        warm=inputs.warm,
+        no_local=inputs.no_local,
+    )
+    routed = route_job(gate, job, inputs.bundle)
+    decision = routed.decision
+    click.echo(log_safe(render_decision(decision)))
+    # GitHub drops an output that holds any masked text, so no paths.
+    findings = [{"rule": rule} for rule in sorted({finding.rule for finding in decision.findings})]
+    write_outputs(
+        {
+            "offload": json.dumps(decision.lane == "remote"),
+            "lane": decision.lane,
+            "reason": decision.reason,
+            "decision": json.dumps(decision.to_dict() | {"findings": findings}),
+            "bundle": routed.bundle.as_posix() if routed.bundle else "",
+            "allowed-tools": ",".join(routed.tools),
+        }
+    )
+    return routed
+
+
+def _route_manifest(gate: Gate, inputs: Inputs) -> dict[str, Routed]:
+    of_one_job = (
+        inputs.surface,
+        inputs.prompt,
+        inputs.prompt_file,
+        inputs.exclude,
+        inputs.seconds,
+        inputs.tools,
+    )
+    if (
+        inputs.command == "serve"
+        or any(of_one_job)
+        or inputs.secrets
+        or inputs.offline
+        or inputs.paths != ["."]
+    ):
+        raise SpillgateError("with jobs, the command is route and each job's settings go in the manifest")
+    routed = route_manifest(
+        gate, inputs.jobs or "", inputs.bundle, warm=inputs.warm, no_local=inputs.no_local
+    )
+    click.echo(log_safe(render_jobs({name: each.decision for name, each in routed.items()})))
+    outputs = {
+        "bundle": inputs.bundle if inputs.bundle and any(each.bundle for each in routed.values()) else ""
+    }
+    for matrix in ("remote", "local"):
+        entries = _matrix(routed, matrix)
+        outputs |= {f"{matrix}-matrix": json.dumps(entries), f"has-{matrix}": json.dumps(bool(entries))}
+    write_outputs(outputs)
+    return routed
+
+
+def _matrix(routed: Mapping[str, Routed], matrix: str) -> list[dict[str, str]]:
+    entries = [
+        {"name": name, "surface": decision.surface, "id": decision.id}
+        | ({"allowed-tools": ",".join(tools)} if matrix == "remote" else {})
+        for name, (decision, tools, _) in routed.items()
+        if _MATRIX_OF_LANE.get(decision.lane) == matrix
+    ]
+    if len(entries) > MOST_MATRIX_JOBS:
+        raise SpillgateError(
+            f"the {matrix} matrix has {len(entries):,} jobs and GitHub allows {MOST_MATRIX_JOBS}; "
+            "split the manifest"
+        )
+    return entries

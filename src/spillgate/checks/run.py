@@ -1,0 +1,109 @@
+"""Running the groups of rules over a scope."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from spillgate.agents.files import may_configure_agent
+from spillgate.checks.finding import Finding
+from spillgate.checks.policy import CheckedPolicy, policy_findings
+from spillgate.checks.report import Report
+from spillgate.checks.rules import GROUPS, RULES
+from spillgate.checks.scope import Scope
+from spillgate.checks.suppress import Suppressions
+from spillgate.display import quoted
+from spillgate.errors import SpillgateError, Unreadable
+from spillgate.policy.globs import GlobSet
+from spillgate.policy.load import PolicyFile
+from spillgate.policy.model import NO_POLICY, Policy
+from spillgate.trees import Tree, WorkingTree
+
+
+def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS) -> Report:
+    """Without a policy the defaults apply. An invalid one is reported alone, since all else rests on it."""
+    checked = CheckedPolicy(file, scope.tree)
+    read = set() if checked.source is None else {file.name}
+    if any(problem.rule != "policy-missing" for problem in checked.problems):
+        return Report(checked.problems, len(read))
+    _require_files(scope)
+    policy = checked.policy or NO_POLICY
+    suppressions = Suppressions(policy.allow)
+    findings = list(checked.problems)
+    older = 0
+    if "policy" in groups:
+        findings += policy_findings(checked, policy, scope)
+    if "secrets" in groups:
+        from spillgate.checks.secrets import SecretsCheck
+
+        secrets = SecretsCheck(scope, policy, suppressions)
+        findings += secrets.findings()
+        read |= secrets.read
+        older += secrets.older
+    if "agents" in groups and _may_affect_agents(scope, file):
+        current, configs = _agent_findings(scope.tree, policy, suppressions)
+        current = [finding for finding in current if scope.covers(finding.path)]
+        new = _brought_in(current, scope, file)
+        findings += new
+        read |= configs
+        older += len(current) - len(new)
+    findings = [finding for finding in findings if not suppressions.silences(finding)]
+    if scope.changes is None:
+        findings += (finding for finding in suppressions.inline_findings() if scope.covers(finding.path))
+        if not scope.paths:
+            findings += _unused_entries(checked, suppressions, scope.tree, groups)
+    return Report(sorted(findings, key=lambda finding: finding[:6]), len(read), older, checked.policy)
+
+
+def _require_files(scope: Scope) -> None:
+    """A folder that stands for no file must not pass as clean."""
+    folders = [path for path in scope.paths if (scope.repo.root / path).is_dir()]
+    if len(folders) == len(scope.paths) > 0 and not any(map(scope.covers, scope.tree.paths)):
+        raise SpillgateError(f"there is nothing to check: {quoted(folders[0])} is empty, or git ignores it")
+
+
+def _may_affect_agents(scope: Scope, file: PolicyFile) -> bool:
+    # Against a base, untracked configs count too, and the diff does not list them.
+    if scope.changes is None or isinstance(scope.tree, WorkingTree):
+        return True
+    touched = {path for change in scope.changes for path in (change.path, change.old_path) if path}
+    return file.name in touched or any(map(may_configure_agent, touched))
+
+
+def _agent_findings(tree: Tree, policy: Policy, suppressions: Suppressions) -> tuple[list[Finding], set[str]]:
+    from spillgate.checks.agents import agent_findings
+
+    findings, read = agent_findings(tree, policy)
+    for path in read:
+        with suppress(Unreadable):
+            suppressions.note(path, tree.read(path))
+    return [finding for finding in findings if not suppressions.silences(finding)], read
+
+
+def _brought_in(findings: list[Finding], scope: Scope, file: PolicyFile) -> list[Finding]:
+    """The findings that no earlier tree had, under the policy that it had."""
+    renamed = {change.old_path: change.path for change in scope.changes or ()}
+    old: Counter[object] = Counter()
+    for tree in scope.before if findings else ():
+        policy = CheckedPolicy(file, tree).policy or NO_POLICY
+        earlier, _ = _agent_findings(tree, policy, Suppressions(policy.allow))
+        old |= Counter((f.rule, renamed.get(f.path, f.path), f.host, f.identity) for f in earlier)
+    new = []
+    for finding in findings:
+        cause = finding.rule, finding.path, finding.host, finding.identity
+        old[cause] -= 1
+        if old[cause] < 0:
+            new.append(finding)
+    return new
+
+
+def _unused_entries(
+    checked: CheckedPolicy, suppressions: Suppressions, tree: Tree, groups: Collection[str]
+) -> Iterator[Finding]:
+    for index, entry in suppressions.unused_entries():
+        # This rule fires only while a file is being added, so its entries are in use if they have files.
+        has_files = entry.rule == "protected-committed" and any(
+            map(GlobSet([entry.path]).matches, tree.paths)
+        )
+        if RULES[entry.rule].group in groups and not has_files:
+            message = f"this entry allows {entry.rule} in {quoted(entry.path)}, and there is no such finding"
+            yield checked.finding(("allow", index), "allow-unused", message, "Remove the entry.")

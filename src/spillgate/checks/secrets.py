@@ -1,0 +1,138 @@
+"""The secrets rules."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from spillgate.checks.finding import Finding
+from spillgate.checks.scope import Change, Scope, diff
+from spillgate.checks.suppress import Suppressions
+from spillgate.display import quoted
+from spillgate.errors import Missing, Unreadable
+from spillgate.policy.globs import GlobSet
+from spillgate.policy.model import Policy
+from spillgate.secrets.credentials import Credential, CredentialFinder
+from spillgate.secrets.names import SecretFiles, ignored_files, suggested_glob
+from spillgate.trees import GitTree
+
+MAX_FILE_BYTES = 200_000_000
+_DISMISS = "If it is not real, add the value to known_fakes, or end its line with `pragma: allowlist secret`."
+
+
+class SecretsCheck:
+    def __init__(self, scope: Scope, policy: Policy, suppressions: Suppressions) -> None:
+        self._scope = scope
+        self._policy = policy
+        self._suppressions = suppressions
+        self._finder = CredentialFinder(policy, scope.tree)
+        self._index = GitTree(scope.repo)
+        self.read: set[str] = set()
+        self.older = 0
+
+    def findings(self) -> Iterator[Finding]:
+        scope = self._scope
+        if scope.changes is None:
+            changes = diff(scope.repo, "--cached") if scope.repo.is_git else []
+            names = [*scope.tree.paths, *ignored_files(scope.repo)]
+            files = self._tracked_files(changes)
+        else:
+            changes = scope.changes
+            files = [change for change in changes if change.has_content]
+            names = [
+                change.path for change in changes if change.old_path != change.path and not change.is_deleted
+            ]
+        yield from self._glob_gaps(filter(scope.covers, dict.fromkeys(names)))
+        yield from self._protected_additions(changes)
+        reported = set()
+        for file in files:
+            if scope.covers(file.path):
+                found = [f for f in self._scan(file) if (f.path, f.identity) not in reported]
+                reported |= {(f.path, f.identity) for f in found}
+                yield from found
+
+    def _tracked_files(self, staged: list[Change]) -> list[Change]:
+        """Each as it is on disk, and as staged where that differs. A file named by the caller counts."""
+        repo = self._scope.repo
+        if not repo.is_git:
+            return [Change(path) for path in self._scope.tree.paths if not os.path.islink(repo.root / path)]
+        entries = self._index.entries
+        named = sorted(
+            path for path in self._scope.paths - entries.keys() if not os.path.isdir(repo.root / path)
+        )
+        edited = set(repo.names("diff-files", "-z", "--name-only")) if staged else set()
+        files = [Change(path, entry.mode) for path, entry in entries.items()] + [
+            Change(path) for path in named
+        ]
+        files += [Change(change.path, change.mode, change.blob) for change in staged if change.path in edited]
+        return [file for file in files if file.has_content]
+
+    def _glob_gaps(self, names: Iterable[str]) -> Iterator[Finding]:
+        for name in filter(SecretFiles(self._policy).is_uncovered, names):
+            glob = suggested_glob(name)
+            message = "this file is secret by its name, and no glob in secret_globs covers it"
+            remedy = f"Add {quoted(glob)} to secret_globs; `spillgate check --fix` does."
+            yield Finding(name, 1, 1, "glob-gap", message, remedy, identity=glob)
+
+    def _protected_additions(self, changes: list[Change]) -> Iterator[Finding]:
+        globs = GlobSet(self._policy.secret_globs)
+        added = {c.path: c for c in changes if not c.old_path and c.has_content and globs.matches(c.path)}
+        for change in added.values():
+            if self._scope.covers(change.path):
+                message = f"this file is under secret_globs, and is being added to git{_in_commit(change)}"
+                remedy = (
+                    "Take it out with `git rm --cached` and add it to .gitignore. "
+                    "If it belongs in git, add an allow entry to the policy."
+                )
+                yield Finding(change.path, 1, 1, "protected-committed", message, remedy)
+
+    def _scan(self, file: Change) -> list[Finding]:
+        try:
+            data = self._content(file)
+            credentials = self._finder.find(file.path, data)
+        except Unreadable as error:
+            remedy = "Make it readable, take it out of git, or add an allow entry to the policy."
+            return [Finding(file.path, 1, 1, "file-unreadable", f"cannot be scanned: {error}", remedy)]
+        self.read.add(file.path)
+        self._suppressions.note(file.path, data, ("secret-committed",))
+        old = self._old_fingerprints(file) if credentials else Counter()
+        findings = []
+        for credential in credentials:
+            finding = _committed(file, credential)
+            old[credential.fingerprint] -= 1
+            if old[credential.fingerprint] < 0:
+                findings.append(finding)
+            elif not self._suppressions.silences(finding):
+                self.older += 1
+        return findings
+
+    def _content(self, file: Change) -> bytes:
+        if file.blob:
+            return self._index.blob(file.blob, MAX_FILE_BYTES)
+        try:
+            return self._scope.tree.read(file.path, MAX_FILE_BYTES)
+        except Missing:
+            # Deleted but still tracked, or left out of a sparse checkout.
+            return self._index.read(file.path, MAX_FILE_BYTES)
+
+    def _old_fingerprints(self, file: Change) -> Counter[object]:
+        seen: Counter[object] = Counter()
+        for blob in file.old_blobs:
+            with suppress(Unreadable):
+                found = self._finder.find(file.old_path or file.path, self._index.blob(blob, MAX_FILE_BYTES))
+                seen |= Counter(credential.fingerprint for credential in found)
+        return seen
+
+
+def _committed(file: Change, credential: Credential) -> Finding:
+    message = f"a credential ({quoted(credential.rule)[1:-1]}){_in_commit(file)}"
+    removal = (
+        "Rewrite that commit without it" if file.commit else "Remove it and read it from the environment"
+    )
+    remedy = f"{removal}; rotate it if it was ever shared. {_DISMISS}"
+    position = credential.line, credential.column
+    return Finding(file.path, *position, "secret-committed", message, remedy, identity=credential.fingerprint)
+
+
+def _in_commit(change: Change) -> str:
+    return f" in commit {change.commit[:10]}" if change.commit else ""

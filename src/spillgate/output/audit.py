@@ -1,0 +1,128 @@
+"""An audit, for the terminal or as Markdown."""
+
+from collections.abc import Mapping, Sequence
+
+import click
+
+from spillgate.display import counted, printable
+from spillgate.output.decision import render_decision
+from spillgate.output.github import table
+from spillgate.state.audit import Review, SurfaceReview
+from spillgate.state.records import Decision, Outcome
+
+_BAR_WIDTH = 30
+_PREWORK_ADVICE = "Prework has become the main cost. Name fewer paths, or exclude generated files."
+
+
+def audit_text(review: Review, damaged: int) -> str:
+    lines = []
+    for surface in review.surfaces:
+        deadline = f", deadline {surface.deadline_ms:,} ms" if surface.deadline_ms else ""
+        lines.append(
+            click.style(
+                f"{printable(surface.name)}: {counted(surface.decisions, 'decision')}{deadline}", bold=True
+            )
+        )
+        lines += [f"  lanes       {_counts(surface.lanes)}", f"  reasons     {_counts(surface.reasons)}"]
+        lines += [f"  {clock:<11} {bar} {ms}" for clock, bar, ms in _clocks(surface)]
+        lines += [f"  {_PREWORK_ADVICE}", ""] if surface.prework_dominates else [""]
+    for estimate in review.estimates:
+        lines.append(
+            f"{printable(estimate.name)}: assumed {_number(estimate.assumed)}, measured p95 "
+            f"{_number(estimate.measured_p95)} over {counted(estimate.samples, 'sample')}. "
+            f"Paste: {estimate.paste}"
+        )
+    for found in review.contradictions:
+        label = click.style("contradiction:", fg="red")
+        lines.append(f"{label} " + printable(f"{found.what} ({found.surface}, {found.time}, id {found.id})"))
+    return "\n".join([*lines, _verdict(review, damaged)])
+
+
+def audit_markdown(review: Review, damaged: int) -> str:
+    surfaces = review.surfaces
+    parts = [
+        "### spillgate audit",
+        _verdict(review, damaged),
+        table(
+            ("contradiction", "surface", "time", "id"),
+            [(c.what, c.surface, c.time, c.id) for c in review.contradictions],
+        ),
+        table(
+            ("surface", "lanes", "reasons"),
+            [(s.name, _counts(s.lanes), _counts(s.reasons)) for s in surfaces],
+        ),
+        table(
+            ("surface", "deadline (ms)", "clock", "share of the deadline", "p95"),
+            [(s.name, s.deadline_ms, *clock) for s in surfaces for clock in _clocks(s)],
+        ),
+        table(("surface", "advice"), [(s.name, _PREWORK_ADVICE) for s in surfaces if s.prework_dominates]),
+        table(
+            ("estimate", "assumed", "measured p95", "samples", "paste"),
+            [
+                (e.name, _number(e.assumed), _number(e.measured_p95), e.samples, e.paste)
+                for e in review.estimates
+            ],
+        ),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def story_text(decision: Decision, outcomes: Sequence[Outcome], contradictions: Sequence[str]) -> str:
+    facts = (
+        f"Decided at {decision.time} under policy {(decision.policy_sha256 or 'unknown')[:12]}. "
+        f"The payload was {decision.secret_class}."
+    )
+    lines = [printable(facts), render_decision(decision)]
+    for outcome in outcomes:
+        details = {
+            "status": outcome.status,
+            "first byte (ms)": outcome.first_byte_ms,
+            "total (ms)": outcome.total_ms,
+        }
+        figures = [f"{name} {_number(value)}" for name, value in details.items() if value is not None]
+        told = [
+            f"{outcome.time}: {outcome.event} on lane {outcome.lane}",
+            *figures,
+            *filter(None, [outcome.note]),
+        ]
+        lines.append(printable(", ".join(told)))
+    if not outcomes:
+        lines.append("No outcome is recorded; `route` only decides.")
+    return "\n".join(
+        [*lines, *(f"{click.style('contradiction:', fg='red')} {what}" for what in contradictions)]
+    )
+
+
+def _clocks(surface: SurfaceReview) -> list[tuple[str, str, str]]:
+    clocks = surface.clocks_p95_ms | {"total": sum(filter(None, surface.clocks_p95_ms.values()))}
+    scale = surface.deadline_ms or clocks["total"] or 1
+    rows = []
+    for clock, ms in clocks.items():
+        filled = min(_BAR_WIDTH, round(_BAR_WIDTH * max(ms or 0, 0) / scale))
+        late = ", over the deadline" if ms and ms > scale else ""
+        rows.append(
+            (
+                clock,
+                "█" * filled + "·" * (_BAR_WIDTH - filled),
+                "not measured" if ms is None else f"{_number(ms)} ms{late}",
+            )
+        )
+    return rows
+
+
+def _verdict(review: Review, damaged: int) -> str:
+    found = (
+        counted(review.contradiction_count, "contradiction")
+        if review.contradiction_count
+        else "no contradictions"
+    )
+    skipped = f" {counted(damaged, 'damaged line')} skipped." if damaged else ""
+    return f"{counted(review.decisions, 'decision')} read, {found}.{skipped}"
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{printable(name)} {count:,}" for name, count in counts.items())
+
+
+def _number(value: float | None) -> str:
+    return "nothing" if value is None else f"{value:,.1f}".removesuffix(".0")
