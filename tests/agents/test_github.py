@@ -170,6 +170,8 @@ def test_serve_redirects_the_later_steps():
     assert of_steps(serve, CLAUDE, codex | {"with": {"responses-api-endpoint": url}}) == ""
     assert of_steps(CLAUDE, serve) == UNGATED
     assert of_steps(serve, codex) == UNGATED
+    for vendor, expected in (("openai", ""), ("gemini", UNGATED)):
+        assert of_steps(serve, {"uses": "acme/ai-review@v1", "with": {f"{vendor}_api_key": "x"}}) == expected
     assert of_steps(serve | {"if": "github.actor == 'me'"}, CLAUDE) == UNGATED
     assert of_steps(serve, CLAUDE | {"env": {"ANTHROPIC_BASE_URL": AWAY}}) == UNGATED
 

@@ -4,8 +4,30 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from spillgate.agents.registry import READERS, Reader
+from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, VARIABLE_MARKER
+from spillgate.agents.registry import TOOLS, VS_CODE_USER, YAML_FILE, Reader
 from spillgate.repo import POLICY_NAME
+
+# These can hand variables or a command to any of the tools.
+_CARRIERS = (
+    Reader(
+        "carriers.dotenv",
+        r"\.env([._-][^/]+)?|[^/]+\.env(\.\w+)?|env\.(example|sample|template)",
+        VARIABLE_MARKER,
+    ),
+    Reader("carriers.envrc", r"\.envrc([._-][^/]+)?", rf"{VARIABLE_MARKER}|dotenv|source"),
+    Reader("carriers.compose", r"([\w.-]+[.-])?compose([._-][^/]+)?\.ya?ml", CONTAINER_MARKER),
+    Reader("carriers.devcontainer", r"\.devcontainer(/([^/]+/)?devcontainer)?\.json", EDITOR_MARKER),
+    Reader(
+        "tools.vscode",
+        r"(\.vscode|Code/User)/settings\.json|[^/]+\.code-workspace",
+        EDITOR_MARKER,
+        home=tuple(f"{folder}/settings.json" for folder in VS_CODE_USER),
+    ),
+    Reader("ci.github", rf"\.(github|gitea|forgejo)/workflows/{YAML_FILE}", "jobs"),
+    Reader("ci.gitlab", r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml", "script|include"),
+)
+READERS = (*TOOLS, *_CARRIERS)
 
 # Files that a config or a pipeline can pull in under a name of its own choosing.
 _INCLUDED = rf".*\.(ya?ml|sh|bash)|(.*[._-])?env(rc)?([._-].*)?|.*settings.*\.json|{re.escape(POLICY_NAME)}"

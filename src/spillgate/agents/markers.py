@@ -1,5 +1,7 @@
 """Regular expressions that tell a file with agent settings from an ordinary one of the same kind."""
 
+from spillgate.agents.registry import TOOLS
+
 _VENDORS = (
     "OPENAI|ANTHROPIC|OLLAMA|GEMINI|OPENROUTER|DEEPSEEK|MISTRAL|CODESTRAL|GROQ|XAI|TOGETHER_AI|FIREWORKS"
     "|CEREBRAS|NVIDIA_NIM|DASHSCOPE|MOONSHOT|LM_STUDIO|HOSTED_VLLM|LLAMAFILE|LITELLM_PROXY|OPENAI_LIKE"
@@ -11,24 +13,25 @@ URL_VARIABLES = (
 )
 """Base URLs that the supported agents read."""
 
-VARIABLE_MARKER = (
-    rf"\b({URL_VARIABLES})\b|\b(AIDER|CLAUDE_CODE|GOOSE|OPENCODE|OPENHANDS|QWEN|GOOGLE_GENAI|OTEL_LOG)_"
-    r"|\b(ANTHROPIC_\w*|LLM_|OPENAI_|GEMINI_)MODEL|MODEL.{0,200}[:-]cloud\b|(?i:\b(config(__|\.)model|__api_base))"
-)
-CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}(aider|openhands|pr-agent|/goose)"
-EDITOR_MARKER = (
-    rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
-)
-
 AGENT_WORDS = (
     r"(?<![a-z])(ai|llm|(chat)?gpt\d?|openai|claude|anthropic|codex|gemini|copilot|aider|opencode|openhands"
     r"|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|pr[-_]agent|cursor)(?![a-z])"
 )
+"""What the names of agents' actions hold."""
 MODEL_KEYS = rf"(?i:({_VENDORS}|claude|codex|llm|claude_code)[_-](api[_-]?key|key|oauth[_-]token|token))"
-MODEL_PATHS = r"/chat/completions|/v1/(messages|responses)\b|[gG]enerateContent|/api/generate\b"
+
+_VARIABLES = "|".join(tool.variables for tool in TOOLS)
+# In a file, a command may go on over several lines.
+_COMMANDS = "|".join(tool.command.replace(".*", "(?s:.{0,400})") for tool in TOOLS)
+_PACKAGES = "|".join(tool.package for tool in TOOLS)
+_ACTIONS = "|".join(tool.action for tool in TOOLS)
+
+VARIABLE_MARKER = rf"\b({URL_VARIABLES}|{_VARIABLES})\b|MODEL.{{0,200}}[:-]cloud\b"
+CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}({_PACKAGES})"
+EDITOR_MARKER = (
+    rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
+)
 CI_MARKER = (
-    rf"{VARIABLE_MARKER}|{MODEL_PATHS}|{MODEL_KEYS}|(?i:uses\W?:.{{0,200}}{AGENT_WORDS})"
-    r"|((?<![\w.-])|\\n)(claude|codex|aider|opencode|gemini|qwen|openhands|pr[-_]agent|cursor-agent|copilot|kilo(code)?"
-    r"|auggie|cline|coderabbit|continuedev|(goose|crush) (run|session)|(amp|cn|agent) -|cn remote"
-    r"|droid exec|gh models|(kiro-cli|q) chat)\b"
+    rf"{VARIABLE_MARKER}|\b{MODEL_KEYS}|(?i:uses\W?:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))"
+    rf"|((?<![\w.-])|\\n)({_COMMANDS}|{_PACKAGES})(?!\w)"
 )

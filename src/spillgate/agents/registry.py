@@ -1,17 +1,16 @@
-"""The registry: which files, variables, commands and packages belong to which module."""
+"""The registry: which files, variables, commands and packages belong to which tool."""
 
 import re
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, MODEL_PATHS, VARIABLE_MARKER
-
 _NEVER = "(?!)"
-_VS_CODE_USER = tuple(
+VS_CODE_USER = tuple(
     f"{base}/Code/User" for base in (".config", "Library/Application Support", "AppData/Roaming")
 )
-_YAML = r"[^/]+\.ya?ml"
+MODEL_PATHS = r"/chat/completions|/v1/(messages|responses)\b|[gG]enerateContent|/api/generate\b"
+YAML_FILE = r"[^/]+\.ya?ml"
 
 
 class Reader(NamedTuple):
@@ -37,7 +36,7 @@ class Reader(NamedTuple):
         return import_module(f"spillgate.agents.{self.module}")
 
 
-READERS = (
+TOOLS = (
     Reader(
         "tools.claude",
         files=r"\.claude/settings(\.local)?\.json",
@@ -110,7 +109,7 @@ READERS = (
     ),
     Reader(
         "tools.goose",
-        files=_YAML,
+        files=YAML_FILE,
         marker="GOOSE_PROVIDER|goose_provider|extensions:",
         home=(".config/goose/config.yaml",),
         variables=r"GOOSE_(\w+_)?PROVIDER",
@@ -135,18 +134,12 @@ READERS = (
         action=r"(the-pr-agent|qodo-ai|codium-ai)/pr-agent",
     ),
     Reader("tools.pr_agent", files=r"pyproject\.toml", marker=r"(?m)^\[tool\.pr-agent"),
-    Reader("tools.litellm", files=_YAML, marker="litellm_params"),
+    Reader("tools.litellm", files=YAML_FILE, marker="litellm_params"),
     Reader(
         "tools.zed",
         files=r"(\.zed|\.config/zed)/settings\.json",
         marker=r'"(context_servers|language_models|agent|assistant|edit_predictions?(_provider)?)"',
         home=(".config/zed/settings.json",),
-    ),
-    Reader(
-        "tools.vscode",
-        files=r"(\.vscode|Code/User)/settings\.json|[^/]+\.code-workspace",
-        marker=EDITOR_MARKER,
-        home=tuple(f"{folder}/settings.json" for folder in _VS_CODE_USER),
     ),
     Reader(
         "tools.mcp_list",
@@ -155,7 +148,7 @@ READERS = (
             ".claude.json",
             ".cursor/mcp.json",
             ".codeium/windsurf/mcp_config.json",
-            *(f"{folder}/mcp.json" for folder in _VS_CODE_USER),
+            *(f"{folder}/mcp.json" for folder in VS_CODE_USER),
         ),
     ),
     Reader(
@@ -175,27 +168,13 @@ READERS = (
         r"|coderabbit (review|--\S+)",
         action=r"github/ai-(moderator|assessment-comment-labeler)|cursor/[\w-]*agent[\w-]*",
     ),
-    Reader(
-        "carriers.dotenv",
-        files=r"\.env([._-][^/]+)?|[^/]+\.env(\.\w+)?|env\.(example|sample|template)",
-        marker=VARIABLE_MARKER,
-    ),
-    Reader("carriers.envrc", files=r"\.envrc([._-][^/]+)?", marker=rf"{VARIABLE_MARKER}|dotenv|source"),
-    Reader("carriers.compose", files=r"([\w.-]+[.-])?compose([._-][^/]+)?\.ya?ml", marker=CONTAINER_MARKER),
-    Reader(
-        "carriers.devcontainer", files=r"\.devcontainer(/([^/]+/)?devcontainer)?\.json", marker=EDITOR_MARKER
-    ),
-    Reader("ci.github", files=rf"\.(github|gitea|forgejo)/workflows/{_YAML}", marker="jobs"),
-    Reader(
-        "ci.gitlab", files=r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml", marker="script|include"
-    ),
 )
 
 
 def reader_of_package(name: str) -> Reader | None:
     """`name` may end in a version, a tag or extras."""
-    return next((each for each in READERS if re.fullmatch(rf"({each.package})([@:=<>~\[].*)?", name)), None)
+    return next((each for each in TOOLS if re.fullmatch(rf"({each.package})([@:=<>~\[].*)?", name)), None)
 
 
 def reader_of_action(name: str) -> Reader | None:
-    return next((reader for reader in READERS if re.fullmatch(reader.action, name)), None)
+    return next((reader for reader in TOOLS if re.fullmatch(reader.action, name)), None)

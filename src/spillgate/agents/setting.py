@@ -66,6 +66,11 @@ class Setting:
         return replace(self, weaker=weaker if self.weaker is None else self.weaker.over(weaker))
 
     @property
+    def next_item(self) -> "Setting":
+        """The place just after a list's end."""
+        return self[len(list(self))]
+
+    @property
     def exists(self) -> bool:
         return self.node is not None
 

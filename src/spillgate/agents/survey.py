@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from spillgate.agents.destination import Destination
 from spillgate.agents.files import configs
 from spillgate.agents.launch import Launch
-from spillgate.agents.markers import VARIABLE_MARKER
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
 from spillgate.agents.workspace import ENVIRONMENT, HOME, Workspace, join, upward
@@ -31,7 +30,7 @@ def _shell_env(workspace: Workspace, folder: str) -> Env:
     """What a tool inherits when it is started in `folder`. direnv loads only the nearest `.envrc`."""
     candidates = (join(above, ".envrc") for above in upward(folder))
     path = next((path for path in candidates if path in workspace.paths), None)
-    if not path or not workspace.mentions(path, f"{VARIABLE_MARKER}|URL|CODEX_HOME|dotenv|source"):
+    if not path:
         return workspace.environ
     from spillgate.agents.carriers.envrc import exported_by
 

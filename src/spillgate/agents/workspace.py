@@ -40,6 +40,8 @@ class Workspace:
             {name: outside.holding(Node(value, 1, 1, 0, 0), name) for name, value in (environ or {}).items()}
         )
         self.router = policy.router
+        self.user_level_url = (policy.remote and policy.local.url) or f"{policy.router}/v1"
+        """For a setting that all repositories share, which must not name a router that can offload."""
         self.model = policy.local.model or UNNAMED_MODEL
         self.texts: dict[str, str] = {}
         self.syntaxes: dict[str, Syntax] = {}

@@ -19,7 +19,7 @@ _RULE_BY_ROLE = {Role.SECONDARY: "remote-fallback", Role.MCP: "remote-mcp", Role
 def judge(found: Destination, policy: Policy) -> Finding | None:
     host = host_of(found.url.text) if found.url else found.default
     if found.url and _is_unresolved(found.url.text, host):
-        return _unresolved(found)
+        return _cloud_model(found) or _unresolved(found)
     stays = is_local(host, (*policy.local_hosts, *found.neighbours))
     if found.ignored and not stays:
         message = f"{found.tool} ignores {found.ignored.name} here and {_sends(found, host)}: {found.why}"
@@ -29,6 +29,10 @@ def judge(found: Destination, policy: Policy) -> Finding | None:
     if not stays:
         rule, message = _RULE_BY_ROLE.get(found.role, "remote-default"), f"{found.tool} {_sends(found, host)}"
         return finding_at(found.at, rule, f"{message}: {found.why}", remedy(found), host, found.cause)
+    return _cloud_model(found)
+
+
+def _cloud_model(found: Destination) -> Finding | None:
     if is_cloud_model(found.model.text):
         message = f"{found.tool} {_sends(found, 'ollama.com')}: {quoted(found.model.text)} is a cloud model"
         advice = f"Set {found.model.name} to a model that is on this machine. Ollama forwards cloud tags."

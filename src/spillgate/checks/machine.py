@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spillgate.agents.destination import Destination
-from spillgate.agents.registry import READERS
+from spillgate.agents.files import READERS
 from spillgate.agents.survey import survey
 from spillgate.agents.workspace import HOME, Workspace
 from spillgate.checks.agent_rules import finding_at, same_server

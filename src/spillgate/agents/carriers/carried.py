@@ -8,7 +8,7 @@ from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import URL_VARIABLES
 from spillgate.agents.providers import LOOPBACK
-from spillgate.agents.registry import READERS
+from spillgate.agents.registry import TOOLS
 from spillgate.agents.variables import Env
 
 TOOL = "An agent"
@@ -29,7 +29,7 @@ _IN_A_CONTAINER = (
 def carried(launch: Launch, variables: Env) -> Iterator[Destination]:
     """First each tool that one of the variables belongs to, then the variables that many tools read."""
     env = launch.env.overlaid(variables)
-    for reader in READERS:
+    for reader in TOOLS:
         own = (value for name, value in variables.items() if re.fullmatch(reader.variables, name))
         if sign := next((value for value in own if value and not value.is_off), None):
             yield from replace(launch, at=sign, env=env).destinations(reader)

@@ -27,6 +27,7 @@ _VARIABLES = {
 }
 _OPTIONS = {"settings": "--settings", "model": "--model", "mcp_config": "--mcp-config"}
 _NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release|docker"
+_TASK_WORDS = r"model|prompt|api_?key|provider|review"
 _URL_INPUT = r"(?!git).*(base_?url|api_?base|api_?url|endpoint(_url)?|ollama_(host|url)|llm_url)"
 
 
@@ -81,20 +82,25 @@ def _inference(launch: Launch, inputs: Env, version: str) -> Destination:
 def _third_party(launch: Launch, inputs: Env, own_env: Env, name: str) -> Iterator[Destination]:
     """An action is an agent if it is given a vendor's key, or is named like one and given a task."""
     title = name.partition("/")[2]
-    named = re.search(AGENT_WORDS, title) and not re.search(_NOT_AN_AGENT, title)
+    is_named = re.search(AGENT_WORDS, title) and not re.search(_NOT_AN_AGENT, title)
     # A deployment is handed keys too, but no model or prompt.
-    tasked = any(re.search(r"(?i)model$|prompt", key) for key in (*inputs, *own_env))
-    variables = launch.env if named else own_env if tasked and not name.startswith("actions/") else Env()
-    given = Env({key.lower(): value for key, value in variables.items()}).overlaid(inputs)
-    vendors = [key.partition("_")[0] for key in given if re.fullmatch(MODEL_KEYS, key) and given[key]]
-    if not (
-        vendors or (named and re.search(r"model|prompt|api_?key|provider|review", " ".join([title, *given])))
-    ):
+    has_task = any(re.search(r"(?i)model$|prompt", key) for key in (*inputs, *own_env))
+    counts_env = is_named or (has_task and not name.startswith("actions/"))
+    given = _lower_case(own_env if counts_env else Env()).overlaid(inputs)
+    inherited = _lower_case(launch.env if is_named else Env())
+    keys = [key for key, value in (given | inherited).items() if value and re.fullmatch(MODEL_KEYS, key)]
+    if not (keys or (is_named and re.search(_TASK_WORDS, " ".join([title, *given])))):
         return
-    url = given.first(*(key for key in (*inputs, *given) if re.fullmatch(_URL_INPUT, key)))
     provider = given.first(*(key for key in given if key.endswith("provider"))).text
-    host = default_host(provider) or next(filter(None, map(default_host, vendors)), None)
+    vendors = [provider, *(key.partition("_")[0] for key in keys)]
+    host = next(filter(None, map(default_host, vendors)), None)
+    # Of the job's variables, only the base URL of its own vendor can be expected to redirect it.
+    urls = [value for key, value in given.items() if value and re.fullmatch(_URL_INPUT, key)]
+    shared = inherited.first(*(f"{vendor}_base_url" for vendor in vendors))
     model = given.first(*(key for key in given if key.endswith("model")))
-    yield Destination(
-        f"The action {quoted(name)}", launch.at, url, host, "it is given no base URL", model=model
-    )
+    for url in urls or [shared]:
+        yield Destination(f"The action {quoted(name)}", launch.at, url, host, model=model)
+
+
+def _lower_case(variables: Env) -> Env:
+    return Env({name.lower(): value for name, value in variables.items()})

@@ -7,7 +7,7 @@ from spillgate.agents.ci.commands import container_env, cover_of, line_of, progr
 from spillgate.agents.ci.gate import Cover
 from spillgate.agents.ci.job import Job, Start, router_variables
 from spillgate.agents.ci.relevance import leads_to_agent
-from spillgate.agents.registry import READERS, Reader, reader_of_package
+from spillgate.agents.registry import TOOLS, Reader, reader_of_package
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.shell import Call, Shell
 from spillgate.documents.node import Node
@@ -73,7 +73,7 @@ def _follow(job: Job, call: Call, cover: Cover, is_wrapped: bool) -> None:
 
 
 def _reader_of_command(first: Setting, line: str) -> Reader | None:
-    by_name = (reader for reader in READERS if re.match(rf"({reader.command})( |$)", line))
+    by_name = (reader for reader in TOOLS if re.match(rf"({reader.command})( |$)", line))
     return next(by_name, None) or (None if "://" in first.text else reader_of_package(first.text))
 
 

@@ -6,7 +6,7 @@ from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.providers import Route, router_base
 from spillgate.agents.setting import UNSET, Setting, merged
-from spillgate.agents.variables import Env, assignments
+from spillgate.agents.variables import assignments
 from spillgate.agents.workspace import HOME, join
 
 TOOL = "Aider"
@@ -87,7 +87,7 @@ class _Aider:
         extra = merged(
             *(self.settings_of(name)["extra_params"] for name in ("aider/extra_params", model.text))
         )
-        found = route.destination(TOOL, Env(self.env), role, extra["api_base"] or extra["base_url"])
+        found = route.destination(TOOL, self.env, role, extra["api_base"] or extra["base_url"])
         found = found._replace(edits=self._redirect(route, found.url), cause=(route.provider,))
         for key in _NOT_OPTIONS:
             if not found.url and self.workspace.is_local(self.config[key].text):
@@ -115,9 +115,7 @@ class _Aider:
         if not self.config.exists:
             return (Edit(self.launch.new_variable(route.variables[0]), base),)
         variable, listed = f"{route.variables[0]}={base}", self.config["set-env"]
-        return (
-            Edit(listed, [listed.text, variable]) if listed.text else Edit(listed[len([*listed])], variable),
-        )
+        return (Edit(listed, [listed.text, variable]) if listed.text else Edit(listed.next_item, variable),)
 
     def _yaml_files(self, name: str, named: Setting) -> list[Setting]:
         paths = [*(self.launch.paths(named.text) if named else ()), *_search_path(self.launch, name)]

@@ -58,7 +58,7 @@ def _endpoint(launch: Launch, config: Setting, model: Setting) -> Destination:
     advice = (
         "A repository cannot redirect Codex. Start it with `spillgate run -- codex`, or in "
         '~/.codex/config.toml set model_provider = "local" and add [model_providers.local] with '
-        f'name = "local" and base_url = "{launch.workspace.router}/v1".'
+        f'name = "local" and base_url = "{launch.workspace.user_level_url}".'
     )
     return Destination(TOOL, provider or url, url, default, model=profile["model"] or model, advice=advice)
 

@@ -39,7 +39,7 @@ def _provider(launch: Launch, env: Env, provider: Setting, model: Setting, role:
     url, router = env[variable], launch.workspace.router
     if "${" in provider.text or "{{" in provider.text:
         url = provider.saying("${provider}")
-    why = f"the provider {quoted(provider.text)} has no host of your own"
+    why = f"the provider {quoted(provider.text)} is hosted by default"
     found = Destination(TOOL, provider, url, host, why, role, model)
     if url and host in (OPENAI, ANTHROPIC):
         return found._replace(edits=(Edit(url, router),))

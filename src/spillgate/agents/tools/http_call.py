@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
-from spillgate.agents.markers import MODEL_PATHS
+from spillgate.agents.registry import MODEL_PATHS
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:

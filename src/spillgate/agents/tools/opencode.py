@@ -113,7 +113,7 @@ class _OpenCode:
         provider = {"npm": _SPOKEN_PACKAGES[0], "options": {"baseURL": self._router}, "models": {model: {}}}
         edits = [Edit(slot, f"{_ROUTER_ID}/{model}"), Edit(self.config["provider", _ROUTER_ID], {**provider})]
         if (allowed := self.config["enabled_providers"]) and _ROUTER_ID not in allowed.texts():
-            edits.append(Edit(allowed[len(allowed.texts())], _ROUTER_ID))
+            edits.append(Edit(allowed.next_item, _ROUTER_ID))
         return tuple(edits)
 
     @property

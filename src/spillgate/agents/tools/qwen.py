@@ -26,7 +26,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     if auth.text not in _HOSTS:
         yield _hosted_login(launch, settings, auth)
     elif not any(entry["id"].text == model.text or not model for entry in listed.get(auth.text, ())):
-        url = shared_url if shared_url else settings["env", f"{prefix}_BASE_URL"]
+        url = shared_url or settings["env", f"{prefix}_BASE_URL"]
         yield _destination(launch, auth.text, model or auth, env.expand(url), Role.MAIN)
     for kind, entries in listed.items():
         for entry in entries:
@@ -65,7 +65,7 @@ def _hosted_login(launch: Launch, settings: Setting, auth: Setting) -> Destinati
     edits = (
         Edit(settings["security", "auth", "selectedType"], "openai"),
         Edit(settings["model"] if settings["model"].text else settings["model", "name"], model),
-        Edit(listed[len([*listed])], {**entry}),
+        Edit(listed.next_item, {**entry}),
         Edit(settings["env", "SPILLGATE_PLACEHOLDER"], "none"),
     )
     at, why = auth or launch.origin(settings), "no provider replaces its hosted sign-in"

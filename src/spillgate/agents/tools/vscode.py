@@ -57,7 +57,7 @@ def _without_effect(launch: Launch, settings: Setting, prefix: str, tool: str) -
         return
     advice = (
         f"A repository cannot redirect {tool}. Remove this, and in its own settings panel choose the "
-        f"provider OpenAI Compatible with the base URL {launch.workspace.router}/v1."
+        f"provider OpenAI Compatible with the base URL {launch.workspace.user_level_url}."
     )
     why = "it keeps its provider in per-user storage"
     found = Destination(tool, provider or url, why=why, role=Role.MAIN, advice=advice)

@@ -19,8 +19,8 @@ def destinations(launch: Launch) -> Iterator[Destination]:
         return
     yield from mcp_servers(TOOL, settings["context_servers"], launch.env)
     advice = (
-        'A repository cannot redirect Zed. Set "disable_ai": true, or in the user settings add a provider '
-        f'under language_models.openai_compatible with api_url "{launch.workspace.router}/v1" and select it.'
+        'A repository cannot redirect Zed. Set "disable_ai": true, or in the user settings use a provider '
+        f'under language_models.openai_compatible with api_url "{launch.workspace.user_level_url}".'
     )
     for found in _models(settings):
         is_project = launch.at.path.endswith(".zed/settings.json")
