@@ -13,8 +13,7 @@ _MEDIA_KEYS = frozenset(
 )
 # These hold a client's own names, which may be spelt like the API's.
 _FREE_FORM_KEYS = frozenset(("schema", "json_schema", "functions", "tool_choice", "metadata"))
-_CALL_TYPE = re.compile(r".*(tool_use|_call)")
-_CALL_KEYS = ("input", "action", "operation")
+_CALL_KEYS = ("input", "action", "operation", "custom")
 _CLIENT_TOOL = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|(bash|text_editor|memory|computer)(_.*)?"
 )
@@ -107,7 +106,7 @@ def _walk(node: object, contents: Contents) -> None:
             contents.holds["attachment"] = "unknown"
         if kind in _STATE_KEYS:
             contents.state.add(str(next(filter(None, map(node.get, _STATE_KEYS[kind])), "")))
-        is_call = kind == "custom" or _CALL_TYPE.fullmatch(kind) or "name" in node
+        is_call = kind == "custom" or kind.endswith(("tool_use", "_call"))
         for key, value in node.items():
             if key == "arguments" or (is_call and key in _CALL_KEYS):
                 contents.tool_calls.append(value)

@@ -1,11 +1,12 @@
 """Deciding a task, and running its command behind a router of its own."""
 
 import os
+import shutil
 import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from spillgate.errors import SpillgateError
 from spillgate.files import replacing
 from spillgate.policy.model import REMOTE_KEY_VARIABLE
+from spillgate.repo import GitError
 from spillgate.router import require_aiohttp
 from spillgate.router.agent_options import pointed_at, wrap_agents
 from spillgate.router.child import Exit, Streams, run_child
@@ -85,7 +87,7 @@ class DecidedTask:
             with running(self.gate, self._settings(copy, folder), tally) as url:
                 environment = _environment(url, scratch, folder, is_isolated=copy is not None)
                 ended = run_child(pointed_at(url, self._task.command), folder, environment, streams)
-                patch = self._save_patch(copy.patch()) if copy else None
+                patch = self._hand_back(copy) if copy else None
         total_ms = round((time.perf_counter() - started) * 1000, 1)
         outcome = Outcome(
             id=self.decision.id,
@@ -116,6 +118,13 @@ class DecidedTask:
         folder = copy.root / (self.gate.repo.relative(self._folder) or "")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    def _hand_back(self, copy: ScratchCopy) -> Path | None:
+        try:
+            return self._save_patch(copy.patch())
+        except (GitError, OSError) as error:
+            kept = shutil.move(copy.root, mkdtemp(prefix="spillgate-kept-"))
+            raise SpillgateError(f"cannot hand back a patch ({error}); the work is kept in {kept}") from None
 
     def _save_patch(self, patch: bytes) -> Path | None:
         """A patch that was asked for by name is written even when empty, to replace an older one."""

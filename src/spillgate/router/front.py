@@ -1,11 +1,12 @@
-"""One request, from its arrival to its outcome: screen, decide, record, relay."""
+"""One request, from its arrival to its outcome."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from aiohttp import web
 
+from spillgate.router.admission import Admission
 from spillgate.router.contents import Contents
 from spillgate.router.incoming import receive, refuse_strangers
 from spillgate.router.local_queue import LocalQueue
@@ -13,7 +14,7 @@ from spillgate.router.monitor import Monitor
 from spillgate.router.refusal import Refusal
 from spillgate.router.relay import LaneFailed, Relay
 from spillgate.router.report import OnServed, Served, notice
-from spillgate.router.screening import Screened, Screener
+from spillgate.router.screening import Screener
 from spillgate.router.settings import Settings
 from spillgate.router.upstream import Upstream, refuse_hidden_cloud
 from spillgate.routing.gate import Gate
@@ -30,11 +31,11 @@ class Front:
         self._gate = gate
         self._on_served = on_served
         self._conversations = Conversations(gate.repo.root)
-        self._screener = Screener(gate, settings, self._conversations)
         self._queue = LocalQueue()
         self._monitor = Monitor(policy, settings, self._queue)
-        # One thread, so that an outcome never gets ahead of its decision.
-        self._recorder = ThreadPoolExecutor(1)
+        screener = Screener(gate, settings, self._conversations)
+        self._admission = Admission(gate, screener, self._monitor, self._queue)
+        self._reporter = ThreadPoolExecutor(1)
         self._ready = asyncio.Event()
         self._local = self._remote = None
         if policy.local.url and settings.has_local_lane(policy):
@@ -50,7 +51,7 @@ class Front:
         self._monitor.stop()
         for upstream in filter(None, (self._local, self._remote)):
             await upstream.close()
-        self._recorder.shutdown()
+        self._reporter.shutdown()
         self._conversations.close()
 
     async def handle(self, client: web.BaseRequest) -> web.StreamResponse:
@@ -77,52 +78,35 @@ class Front:
         return web.json_response({"queue_depth": self._monitor.queue_depth()})
 
     async def _serve(self, relay: Relay) -> web.StreamResponse:
-        screened = await asyncio.to_thread(self._screener.screen, relay.request)
-        decision = self._decide(relay, screened)
+        admission = asyncio.create_task(asyncio.to_thread(self._admission.admit, relay.request))
         try:
-            if not await self._record(decision, relay) and decision.lane == "remote":
-                held = screened.payload.held("unknown", "not-recorded")
-                decision = self._decide(relay, screened._replace(payload=held))
-            if decision.lane == "remote":
-                return await self._offload(relay, screened, decision)
-            return await self._serve_locally(relay, screened.contents, decision)
+            decision, contents, note = await asyncio.shield(admission)
+        except asyncio.CancelledError:
+            # The thread goes on after its client has left, and may yet join the queue.
+            self._finish(relay, (await admission).decision)
+            raise
+        relay.marks = {"x-spillgate-reason": decision.reason, "x-spillgate-id": decision.id}
+        relay.notes += filter(None, [note])
+        try:
+            serve = self._offload if decision.lane == "remote" else self._serve_locally
+            return await serve(relay, contents, decision)
         except Exception as error:
             return relay.refuse(Refusal.of(error))
         finally:
-            self._queue.waiting.discard(relay)
-            served = Served(relay.request.endpoint.name, decision, relay.outcome(decision))
-            self._recorder.submit(self._report, served)
+            self._finish(relay, decision)
 
-    def _decide(self, relay: Relay, screened: Screened) -> Decision:
-        """With no await between reading the queue and joining it, each request of a burst sees the last."""
-        decision = self._gate.judge(screened.job, screened.payload, self._monitor, pinned=screened.pinned)
-        relay.marks = {"x-spillgate-reason": decision.reason, "x-spillgate-id": decision.id}
-        if decision.lane not in ("remote", "refuse") and relay.request.endpoint.queues:
-            self._queue.waiting.add(relay)
-        return decision
-
-    async def _record(self, decision: Decision, relay: Relay) -> bool:
-        try:
-            await asyncio.shield(
-                asyncio.wrap_future(self._recorder.submit(self._gate.ledger.append, decision))
-            )
-        except LedgerError as error:
-            relay.notes.append(str(error))
-            return False
-        return True
-
-    async def _offload(self, relay: Relay, screened: Screened, decision: Decision) -> web.StreamResponse:
+    async def _offload(self, relay: Relay, contents: Contents, decision: Decision) -> web.StreamResponse:
         assert self._remote is not None
         # A local runtime would answer without the history that the remote holds.
-        can_fall_back = self._local is not None and screened.pinned != "remote"
+        can_fall_back = self._local is not None and decision.reason != "pinned_remote"
         try:
-            return await relay.carry(self._remote, screened.contents, can_fall_back)
+            return await relay.carry(self._remote, contents, can_fall_back)
         except LaneFailed as failure:
             if not can_fall_back:
                 raise
             relay.notes.append(f"fell back to local: {failure}")
         relay.marks["x-spillgate-reason"] = "remote_unreachable"
-        return await self._serve_locally(relay, screened.contents, decision)
+        return await self._serve_locally(relay, contents, decision)
 
     async def _serve_locally(
         self, relay: Relay, contents: Contents, decision: Decision
@@ -136,8 +120,14 @@ class Front:
         request = relay.request
         refuse_hidden_cloud(request, contents, self._local.models(request, contents), self._monitor.local())
         relay.lane = "local"
-        async with self._queue.turn(relay) if request.endpoint.queues else nullcontext():
+        async with self._queue.turn(request):
             return await relay.carry(self._local, contents, can_fall_back=False)
+
+    def _finish(self, relay: Relay, decision: Decision) -> None:
+        self._queue.leave(relay.request)
+        self._reporter.submit(
+            self._report, Served(relay.request.endpoint.name, decision, relay.outcome(decision))
+        )
 
     def _report(self, served: Served) -> None:
         # The decision's own entry has already shown whether the ledger works.

@@ -92,7 +92,7 @@ class Monitor:
         return self._power.latest()
 
     def queue_depth(self) -> int:
-        return (self._local.latest().queue_depth or 0) + len(self._queue.waiting)
+        return (self._local.latest().queue_depth or 0) + len(self._queue)
 
     def _read_local(self) -> LocalStatus:
         """The depth is that of other clients alone: ours are counted live."""

@@ -108,11 +108,9 @@ class Relay:
             (name, value) for name, value in reply.headers.items() if not _DROPPED_HEADERS.fullmatch(name)
         ]
         self._first_byte_ms = self._elapsed_ms()
-        if is_whole and not is_event_stream:
-            await self._watch(watcher, first)
-            self._has_ended = True
-            return self._marked(web.Response(body=first, status=reply.status, headers=headers))
         response = self._marked(web.StreamResponse(status=reply.status, headers=headers))
+        if is_whole and not is_event_stream:
+            response.content_length = len(first)
         try:
             await response.prepare(self._client)
             if not await self._stream(reply, response, watcher, first):

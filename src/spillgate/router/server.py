@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from queue import SimpleQueue
 
 from aiohttp import web
@@ -53,7 +52,7 @@ async def _live(
     stop: threading.Event,
 ) -> None:
     front = Front(gate, settings, on_served)
-    runner = web.ServerRunner(_server(front), shutdown_timeout=GRACE_S)
+    runner = _runner(front)
     await runner.setup()
     try:
         url = await _listen(runner, gate, settings)
@@ -69,22 +68,18 @@ async def _live(
         await front.close()
 
 
-def _server(front: Front) -> web.Server:
+def _runner(front: Front) -> web.AppRunner:
+    app = web.Application(client_max_size=MAX_BODY_BYTES)
+    app.router.add_route("*", "/{path:.*}", front.handle)
     # aiohttp's own log quotes malformed requests.
     silent = logging.Logger("spillgate.router")
     silent.disabled = True
-    return web.Server(
-        front.handle,
-        request_factory=partial(
-            web.BaseRequest, loop=asyncio.get_running_loop(), client_max_size=MAX_BODY_BYTES
-        ),
-        handler_cancellation=True,
-        access_log=None,
-        logger=silent,
+    return web.AppRunner(
+        app, handler_cancellation=True, shutdown_timeout=GRACE_S, access_log=None, logger=silent
     )
 
 
-async def _listen(runner: web.ServerRunner, gate: Gate, settings: Settings) -> str:
+async def _listen(runner: web.AppRunner, gate: Gate, settings: Settings) -> str:
     is_standing = settings.port is None
     url = URL(gate.policy.router) if is_standing else URL("http://127.0.0.1").with_port(settings.port)
     if gate.policy.local.url and URL(gate.policy.local.url).origin() == url:

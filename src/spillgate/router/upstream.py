@@ -1,5 +1,6 @@
 """Sending a request down one lane, under that lane's model name and key."""
 
+import json
 import urllib.request
 from contextlib import AbstractAsyncContextManager
 from typing import Literal
@@ -75,7 +76,11 @@ class Upstream:
         renamed = self._renamed(request, contents)
         if renamed.items() <= contents.models.items():
             return request.body
-        return msgspec.json.encode(_FIELDS.decode(request.body) | renamed)
+        try:
+            return msgspec.json.encode(_FIELDS.decode(request.body) | renamed)
+        except msgspec.DecodeError:
+            # It refuses half of a surrogate pair, which an agent leaves when it cuts a text short.
+            return json.dumps(json.loads(request.body) | renamed).encode()
 
     def _headers(self, request: Incoming, contents: Contents) -> dict[str, str]:
         headers = {**request.headers, "accept-encoding": "identity"}
