@@ -17,7 +17,7 @@ from spillgate.repo import Repo
 
 _HOOK = """\
 repos:
-  - repo: https://github.com/OWNER/spillgate
+  - repo: https://github.com/your-org/spillgate
     rev: v0.1.0
     hooks:
       - id: spillgate"""
@@ -30,7 +30,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - uses: OWNER/spillgate@v0.1.0"""
+      - uses: your-org/spillgate@v0.1.0"""
 
 
 @click.command("init")
