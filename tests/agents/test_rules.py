@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from agents.trees import AWAY, ROUTER, V1, as_bytes, findings, verdict
-from support import token
+from support import random_text, token
 
 from spillgate.agents.files import may_configure_agent
 from spillgate.checks.agent_rules import is_cloud_model
@@ -70,10 +70,10 @@ def test_ollamas_cloud_tags():
 
 
 def test_no_finding_shows_a_credential():
-    secret = token()
+    secret, short = token(), random_text(7).lower()
     files = {
-        ".env": f"OPENAI_BASE_URL=https://me:hunter2@example.com/{secret}?key={secret}\nAIDER_MODEL={secret}\n",
-        ".envrc": "export ANTHROPIC_BASE_URL=$(fetch --password hunter2)\n",
+        ".env": f"OPENAI_BASE_URL=https://me:{short}@example.com/{secret}?key={secret}\nAIDER_MODEL={secret}\n",
+        ".envrc": f"export ANTHROPIC_BASE_URL=$(fetch --password {short})\n",
         ".mcp.json": {"mcpServers": {secret: {"url": secret}}},
         ".aider.conf.yml": f"model: *{secret}\n",
         ".codex/config.toml": f"{secret} = 1\n{secret} = 2\n[{secret}]",
@@ -81,7 +81,7 @@ def test_no_finding_shows_a_credential():
     found = findings(files)
     shown = json.dumps([finding[:-1] for finding in found]).lower()
     assert {finding.path for finding in found} == set(files)
-    assert "hunter2" not in shown and secret[4:].lower() not in shown
+    assert short not in shown and secret[4:].lower() not in shown
 
 
 def test_an_identity_survives_a_move_and_tells_causes_apart():
