@@ -14,7 +14,7 @@ from spillgate.repo import Repo
 from spillgate.secrets.carriers.containers import Sealed
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
-from spillgate.secrets.layers import Layers, matcher
+from spillgate.secrets.layers import Layers, matchers
 from spillgate.secrets.listing import Listing, is_private
 from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.parallel import map_files
@@ -49,7 +49,7 @@ class Classifier:
     def warm(self) -> None:
         """Load the patterns and the protected content now, so that the next payload does not wait."""
         with suppress(Exception):  # The next payload meets the same failure, and is `unknown`.
-            matcher()
+            matchers()
             self._knowledge().content.prepare()
 
     def text(self, data: str | bytes) -> Verdict:

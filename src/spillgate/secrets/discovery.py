@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ _FEW_NAMES = 300
 
 
 class Discovered(NamedTuple):
+    """What was there at the time `taken`."""
+
+    taken: float
     secret: list[str]
     unlistable: list[str]
 
@@ -27,13 +31,21 @@ class Discovery:
         named = {part for glob in secret_files.patterns for part in glob.split("/")}
         self._skipped = DEPENDENCY_FOLDERS - named if repo.is_git else frozenset()
         self._hints = {hint.encode() for hint in (*NAME_HINTS, *map(_hint, secret_files.patterns))}
+        self._latest: Discovered | None = None
 
-    def run(self) -> Discovered:
-        found = Discovered([], [])
+    def recent(self, seconds: float) -> Discovered:
+        latest = self._latest
+        return latest if latest and time.monotonic() - latest.taken < seconds else self.run()
+
+    def run(self, seen: list[str] | None = None) -> Discovered:
+        """`seen` collects the name of every file on the way."""
+        found = Discovered(time.monotonic(), [], [])
         skipped: list[str] = []
         matcher, judged = None, 0
         for folder, names in self._walk(skipped, found.unlistable):
             judged += len(names)
+            if seen is not None:
+                seen += [folder + name for name in names]
             if judged > _FEW_NAMES and b"" not in self._hints:
                 matcher = matcher or literal_matcher(sorted(self._hints))
                 if not matcher.search(os.fsencode(folder + "/".join(names))):
@@ -41,6 +53,7 @@ class Discovery:
             found.secret.extend(filter(self._secret_files.is_secret, (folder + name for name in names)))
         found.secret.extend(filter(self._secret_files.is_secret, self._not_ignored(skipped)))
         found.secret.sort()
+        self._latest = found
         return found
 
     def _walk(self, skipped: list[str], unlistable: list[str]) -> Iterator[tuple[str, list[str]]]:

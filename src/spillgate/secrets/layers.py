@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text
-from spillgate.secrets.carriers.blobs import ENCODINGS
+from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_long_run, read_blobs
 from spillgate.secrets.carriers.containers import is_container, unpack
 from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
 from spillgate.secrets.detectors import bindings, contexts, emails, formats, shapes
@@ -28,13 +28,15 @@ DETECTORS = (
     emails.DETECTOR,
 )
 _FIRST_ESCAPE = len(DETECTORS)
-_FIRST_BLOB = _FIRST_ESCAPE + len(ESCAPES)
+_UNSEEN_VENDOR = DETECTORS.index(shapes.UNSEEN_VENDOR)
 
 
 @cache
-def matcher() -> Matcher:
+def matchers() -> tuple[Matcher, Matcher]:
+    """One for detectors and escapes, one for encoded runs. Compiled as one, they take half as long again."""
     patterns = [(detector.trigger, not detector.reach) for detector in DETECTORS]
-    return cached_matcher(patterns + [(carrier.trigger, False) for carrier in (*ESCAPES, *ENCODINGS)])
+    patterns += [(escape.trigger, False) for escape in ESCAPES]
+    return cached_matcher(patterns), cached_matcher([(trigger, False) for trigger in TRIGGERS])
 
 
 class Layer:
@@ -92,35 +94,39 @@ class Layers:
             yield layer
 
     def _open(self, layer: Layer) -> None:
-        data, found = layer.data, matcher().search(layer.data)
-        escapes, encoded = [], []
-        for index, start, end in found:
-            if index < _FIRST_ESCAPE:
-                layer.candidates.append((index, start, end))
-            elif index < _FIRST_BLOB:
-                escapes.append((index - _FIRST_ESCAPE, end - 1))
-            else:
-                encoded.append((index - _FIRST_BLOB, end - 1))
-        if len(found) >= MAX_CANDIDATES:
-            self.doubts.append(Unreadable(f"has more than {MAX_CANDIDATES:,} places to examine"))
-        if escapes or b"\\" in data:
+        data = layer.data
+        found, runs = (self._search(matcher, data) for matcher in matchers())
+        layer.candidates = [candidate for candidate in found if candidate[0] < _FIRST_ESCAPE]
+        if is_container(data):
+            for content in unpack(data, max(self._room, 0)):
+                self._add(Layer(content, layer))
+            if self._pending and self._pending[-1].parent is layer:
+                return
+        if len(found) > len(layer.candidates) or b"\\" in data:
+            escapes = [(index - _FIRST_ESCAPE, end - 1) for index, _, end in found if index >= _FIRST_ESCAPE]
             unescaped = unescape(data, escapes)
             if unescaped.pieces:
                 self._add(Layer(unescaped.joined(), layer, None))
                 layer.unescaped = unescaped
-        if encoded:
-            self._decode(layer, encoded)
-        if is_container(data):
-            for content in unpack(data, max(self._room, 0)):
-                self._add(Layer(content, layer))
+        if runs:
+            self._decode(layer, runs)
 
-    def _decode(self, layer: Layer, encoded: list[tuple[int, int]]) -> None:
-        done = [-1] * len(ENCODINGS)
-        for kind, position in encoded:
-            if position > done[kind] and not layer.is_escaped(position):
-                start, done[kind], contents = ENCODINGS[kind].read(layer.data, position, max(done[kind], 0))
-                for content in contents:
-                    self._add(Layer(content, layer, start))
+    def _search(self, matcher: Matcher, data: bytes) -> list[Candidate]:
+        found = matcher.search(data)
+        if len(found) >= MAX_CANDIDATES:
+            self.doubts.append(Unreadable(f"has more than {MAX_CANDIDATES:,} places to examine"))
+        return found
+
+    def _decode(self, layer: Layer, runs: list[Candidate]) -> None:
+        triggers = [
+            (kind, end - 1)
+            for kind, _, end in runs
+            if (kind != RANDOM_RUN or is_long_run(layer.data, end)) and not layer.is_escaped(end - 1)
+        ]
+        layer.candidates += [(_UNSEEN_VENDOR, 0, last + 1) for kind, last in triggers if kind == RANDOM_RUN]
+        for blob in read_blobs(layer.data, triggers):
+            for content in blob.contents:
+                self._add(Layer(content, layer, blob.start))
 
     def _add(self, layer: Layer) -> None:
         if layer.depth > MAX_DEPTH:

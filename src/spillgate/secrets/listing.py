@@ -19,14 +19,17 @@ class Listing:
         self._discovery = discovery
 
     @cached_property
-    def names(self) -> list[str]:
-        secret, unlistable = self._discovery.run()
+    def _files(self) -> tuple[list[str], set[str]]:
+        """All names in order, and those that are known to be on disk."""
+        seen: list[str] = []
+        _, secret, unlistable = self._discovery.run(seen)
         if unlistable and self._repo.is_git:
             # git passes over a folder that it cannot open, which must not pass as clean.
             asked = os.fsencode("\0".join(unlistable))
             ignored = self._repo.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
             unlistable = list(set(unlistable).difference(os.fsdecode(ignored).split("\0")))
-        return sorted({*_not_ignored(self._repo), *secret, *unlistable})
+        listed = _not_ignored(self._repo) if self._repo.is_git else seen
+        return sorted(dict.fromkeys([*listed, *secret, *unlistable])), set(seen)
 
     def expand(self, path: str | os.PathLike[str]) -> list[str]:
         """What cannot be expanded stays as it is, and so comes out `unknown`."""
@@ -42,10 +45,11 @@ class Listing:
         return files or [name or "."]
 
     def _under(self, folder: str) -> list[str]:
-        # "0" is the character after "/".
-        start, end = (bisect_left(self.names, folder + edge) for edge in "/0")
-        names = self.names[start:end] if folder else self.names
-        return [name for name in names if _is_present(f"{self._repo.root}/{name}")]
+        names, seen = self._files
+        if folder:  # "0" is the character after "/".
+            names = names[bisect_left(names, f"{folder}/") : bisect_left(names, f"{folder}0")]
+        present = (name for name in names if name in seen or _is_present(f"{self._repo.root}/{name}"))
+        return [name for name in present if not is_private(name)]
 
 
 def is_private(name: str) -> bool:
@@ -64,18 +68,18 @@ def _is_present(path: str) -> bool:
 
 def _not_ignored(repo: Repo) -> Iterator[str]:
     if not repo.is_git:
-        yield from (name for name in repo.files() if not is_private(name))
+        yield from repo.files()
         return
     for row in repo.names("ls-files", "-z", "--stage"):
         name = row.partition("\t")[2]
         if row.startswith(SUBMODULE_MODE):
             yield from _nested(repo, name)
-        elif not is_private(name):
+        else:
             yield name
     for name in repo.names("ls-files", "-z", "--others", "--exclude-standard"):
         if name.endswith("/"):
             yield from _nested(repo, name[:-1])
-        elif not is_private(name):
+        else:
             yield name
 
 

@@ -1,6 +1,5 @@
 """Escapes inside a line: backslashes, terminal colours, percent signs, entities, split strings."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
@@ -8,7 +7,6 @@ from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import Span, compiled
 
-_GAP = b"\n\x1e\n"  # Keeps lines that were apart from reading as neighbours.
 _CONTROLS = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"e": b"\x1b"}
 _SURROGATE_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _BACKSLASH = rf"\\({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}|e(?=\[)|[nrt\"'`\\/_:=!@#$&-])"
@@ -37,14 +35,9 @@ def _without_backslashes(text: bytes) -> bytes:
 def _without_percents(text: bytes) -> bytes:
     from urllib.parse import unquote_to_bytes
 
-    # In a form, a plus between words is a space. A real plus would have been written %2B.
-    return unquote_to_bytes(
-        compiled(r"[?&]\w+=[^\s&]*|\w+=[^\s&]*&").sub(_spaced, text) if b"+" in text else text
-    )
-
-
-def _spaced(field: re.Match[bytes]) -> bytes:
-    return field[0].replace(b"+", b" ")
+    # In a form a plus is a space, and a real plus is written %2B.
+    parts = (part.replace(b"+", b" ") if b"%" in part and b"=" in part else part for part in text.split(b" "))
+    return unquote_to_bytes(b" ".join(parts))
 
 
 def _without_entities(text: bytes) -> bytes:
@@ -75,11 +68,11 @@ class Unescaped(NamedTuple):
     pieces: list[bytes]
 
     def joined(self) -> bytes:
-        return _GAP.join(self.pieces)
+        return b"\n".join(self.pieces)
 
     def starts(self) -> list[int]:
         """Where each piece is in the joined text."""
-        return list(accumulate((len(piece) + len(_GAP) for piece in self.pieces[:-1]), initial=0))
+        return list(accumulate((len(piece) + 1 for piece in self.pieces[:-1]), initial=0))
 
 
 def unescape(data: bytes, triggers: Iterable[tuple[int, int]]) -> Unescaped:

@@ -8,10 +8,6 @@ from typing import NamedTuple
 Span = tuple[int, int]
 MARGIN = r"[ \t]*(?:[0-9]+(?:[\t:|]|\xe2\x86\x92))?[ \t+>-]*"
 """What may precede a line's own text: a line number, a diff or quotation mark, indentation."""
-RUN_END = "[A-Za-z0-9+/]*(?:[^A-Za-z0-9+/]|$)"
-_SEAM = "[A-Z0-9][a-z]{1,2}[A-Z0-9]"
-MIXED_RUN = f"{_SEAM}[A-Za-z0-9+/]*{_SEAM}{RUN_END}"
-"""Matches just past a run that mixes cases and digits as words do not."""
 
 
 class Detector(NamedTuple):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from spillgate.secrets.detectors.base import Detector, Span, compiled, text_of
+from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, text_of
 from spillgate.secrets.detectors.labels import Grade
 from spillgate.secrets.detectors.randomness import looks_random
 from spillgate.secrets.detectors.values import is_credential, is_placeholder, is_reference
@@ -16,7 +16,12 @@ _LONGEST_VALUE = 2048
 
 def _is_password(value: str) -> bool:
     """The place leaves no doubt, so any value counts that is not a stand-in."""
-    if len(value) < 4 or is_reference(value) or is_placeholder(value) or re.search(r"\[\^|\(\?|\.\*", value):
+    if (
+        len(value) < 4
+        or is_reference(value)
+        or is_placeholder(value)
+        or re.search(r"\[\^|\(\?|\.\*|\x1b|&\w+;", value)
+    ):
         return False
     return not re.fullmatch(r"(?i)[a-z_-]*(pass(word|wd)?|pwd|secret|token|key)|\d{1,5}/.*|-.*", value)
 
@@ -68,6 +73,7 @@ _STRING = r"[^\s\"'\\]{4,}"
 _USER = r"[^\s\"'`\\:/@]*"
 # The arguments of a command, over continued lines too.
 _ARGUMENTS = r"(?: (?:[^\n\\|;&]|\\\r?\n)*?)? "
+_BREAK = rf"(?:[ \t]+|\r?\n{MARGIN})"
 _SESSION = r"(?i:sess|sid|auth|token|jwt|remember|login|identity)"
 _LOGIN_CALLS = (
     r"(?i:auth ?= ?|(?:Basic|Digest|Ntlm)_?Auth|login|authenticate|Credentials?|getConnection|_connect|PDO)"
@@ -84,7 +90,9 @@ CONTEXTS = (
     Context("auth-header", r"\b(?:Basic|basic|NTLM) +", r"[A-Za-z0-9+/]{11,}=*", "", _is_encoded_login),
     Context("cookie", rf"(?:(?i:cookie)[\"']?[:= ]|curl{_ARGUMENTS}-b )[^\n\\]*?{_SESSION}[A-Za-z0-9_.-]*=", r"[^\s\"'\\;,]{16,}", "", _is_token),
     Context("cookie", rf"\t(?:TRUE|FALSE)\t[0-9]+\t[A-Za-z0-9_.-]*{_SESSION}[A-Za-z0-9_.-]*\t", r"[^\s]{16,}", "", _is_token),
-    Context("command-password", rf" (?:-[A-Za-z]?[A-Za-z]?u ?|--(?:proxy-)?user[ =]|--auth[ =]){_QUOTE}?", r"[A-Za-z0-9_.@-]+:[^\s\"'`\\/]*", r"(?:[\s\"'`]|$)", _is_login),
+    Context("command-password", rf"\b(?:curl|https?){_ARGUMENTS}(?:-[A-Za-z]{{0,3}}[ua] ?|--(?:proxy-user|user|auth)[ =]){_QUOTE}?", r"[A-Za-z0-9_.@/-]+:[^\s\"'`\\]*", r"(?:[\s\"'`]|$)", _is_login),
+    Context("command-password", rf" (?:-u|--user|--creds)[ =]{_QUOTE}?[A-Za-z0-9_.@$-]+:", _ARGUMENT, "", _is_likely),
+    Context("command-password", r"snmp-server community |r[ow]community ", _ARGUMENT, "", _is_likely),
     Context("command-password", rf"\b(?:mysql[a-z]*|mariadb(?:-dump)?|7z){_ARGUMENTS}-p{_QUOTE}?", _ARGUMENT),
     Context("command-password", rf"\b(?:sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo[a-z]*|twine){_ARGUMENTS}-p ?{_QUOTE}?", _ARGUMENT, "", _is_likely),
     Context("command-password", rf"\b(?:redis-cli{_ARGUMENTS}-a|ldap[a-z]+{_ARGUMENTS}-w|(?:sqlcmd|bcp|zip|unzip|ipmitool|mosquitto_[ps]ub){_ARGUMENTS}-P) {_QUOTE}?", _ARGUMENT),
@@ -93,7 +101,7 @@ CONTEXTS = (
     Context("command-password", rf"\b(?:echo|printf) (?:-n )?{_QUOTE}?(?:[a-z]+:)?", _ARGUMENT, rf"{_QUOTE}? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|[^\n\\|]*--(?:password-stdin|with-token))"),
     Context("sql-password", rf"(?i:identified (?:with [a-z0-9_]+ )?by|(?:with|login|encrypted) password(?: ?=)?) N?{_QUOTE}", _STRING, _QUOTE),
     Context("call-password", rf"{_LOGIN_CALLS}\((?:[^\n(),]+, ?)?{_QUOTE}[^\s\"']+{_QUOTE}, ?{_QUOTE}", _STRING, _QUOTE + "[,)]", _is_likely),
-    Context("netrc", r"\bmachine\s+[^\s]+\s+login\s+[^\s]+\s+password\s+", _ARGUMENT),
+    Context("netrc", rf"\bmachine [^\s]+{_BREAK}login [^\s]+{_BREAK}password ", _ARGUMENT),
     Context("pgpass", r"[a-z0-9*]:(?:[56]43[0-9]|\*):[A-Za-z0-9_*-]+:[A-Za-z0-9_.-]+:", _ARGUMENT),
     Context("password-hash", r"[a-z0-9]:", r"\$(?:2[aby]|apr1|[156y])\$[A-Za-z0-9./$=]{28,}", "", looks_random),
     Context("private-key", r"\"(?:d|k|qi)\": ?\"", r"[A-Za-z0-9_-]{42,}", '"', _is_token),

@@ -1,6 +1,7 @@
 """How strongly the name of a variable, key or flag says that its value is a credential."""
 
 from enum import IntEnum
+from functools import lru_cache
 
 from spillgate.secrets.detectors.randomness import words
 
@@ -19,7 +20,7 @@ def vocabulary(text: str) -> frozenset[str]:
 _SURE_ENDS = (
     "password", "passwd", "passphrase", "passcode", "passwort", "apikey", "secretkey", "accesskey",
     "privatekey", "authtoken", "accesstoken", "apitoken", "clientsecret", "storepass", "keypass",
-    "requirepass", "sshpass", "dbpass", "masterauth", "bindpw", "rootpw",
+    "mnemonic", "seedphrase", "requirepass", "sshpass", "dbpass", "masterauth", "bindpw", "rootpw",
 )  # fmt: skip
 _LIKELY_ENDS = (
     "secret",
@@ -32,7 +33,7 @@ _LIKELY_ENDS = (
     "authorization",
 )
 _LIKELY_WORDS = vocabulary("pass pw psk auth creds pat bearer")
-_WEAK_ENDS = ("key", "keys", "tokens", "cookie", "sessid", "jsessionid", "pepper", "hmac", "jwt")
+_WEAK_ENDS = ("key", "keys", "tokens", "cookie", "sessid", "jsessionid", "pepper", "salt", "hmac", "jwt")
 # Words that, before key, token, secret or pass, leave no doubt.
 _GRANTING = vocabulary("""
     api access auth secret private signing encryption master client app admin root license subscription
@@ -41,7 +42,7 @@ _GRANTING = vocabulary("""
 _HARMLESS = vocabulary("""
     public pub publishable site host page next prev continuation cursor sync idempotency cache partition sort
     primary foreign row object bucket routing dedup translation message eos bos pad unk mask sep cls special
-    start end stop existing pull hashed encrypted gpg pgp websocket cancellation lock csrf xsrf
+    start end stop request change input output action socket existing pull hashed encrypted gpg pgp websocket cancellation lock csrf xsrf
 """)
 # After the telling word, these say which credential it is, or how it is written.
 _QUALIFIERS = vocabulary("""
@@ -57,18 +58,21 @@ _ABOUT = vocabulary("""
 """)
 
 
+@lru_cache(maxsize=4096)
 def grade(name: str) -> Grade:
     parts = words(name)
     while len(parts) > 1 and (parts[-1] in _QUALIFIERS or parts[-1].isdigit()):
         parts.pop()
     if parts[-2:] == ["secret", "id"]:  # Vault's name for an application's password.
-        return Grade.WEAK
-    if not parts or parts[-1] in _ABOUT:
+        return Grade.LIKELY
+    if parts[-2:] == ["seed", "phrase"]:
+        return Grade.SURE
+    if not parts or parts[-1] in _ABOUT or parts[-1].endswith(("pubkey", "publickey")):
         return Grade.NONE
     if last := _grade_word(parts, len(parts) - 1):
         return last
     inner = max(_grade_word(parts, index) for index in range(len(parts)))
-    return Grade.WEAK if inner >= Grade.LIKELY else Grade.NONE
+    return Grade(inner - 1) if inner else Grade.NONE
 
 
 def _grade_word(parts: list[str], index: int) -> Grade:

@@ -25,15 +25,25 @@ def words(text: str) -> list[str]:
 
 def looks_random(text: str, *, wordiness: float = 0.5) -> bool:
     """Whether less than that share of the letters and digits spells words, runs or filler."""
-    written = total = 0
+    written, total = 0.0, 0
     for segment in re.findall(r"[A-Za-z0-9]+", text[:_SAMPLE]):
         parts = words(segment)
         total += len(segment)
-        if len(parts) == 1 and (len(segment) <= 4 or segment.isdigit()):
+        if segment.isdigit():
+            written += len(segment) / 2
+        elif len(parts) == 1 and len(segment) <= 4:  # An abbreviation.
             written += len(segment)
         else:
-            written += sum(len(part) for part in parts if _is_pronounceable(part))
+            # Three letters spell a word by chance too often to count in full.
+            written += sum(len(part) if len(part) > 3 else 2 for part in parts if _is_pronounceable(part))
     return written < total * wordiness and not is_filler(text)
+
+
+def is_jumble(value: str) -> bool:
+    """Generated passwords hold brackets and operators too, but hardly any words."""
+    letters = re.sub(r"[^A-Za-z0-9]", "", value)
+    is_mixed = letters not in (letters.lower(), letters.upper())
+    return is_mixed and len(letters) >= max(8, len(value) * 0.55) and looks_random(letters, wordiness=0.4)
 
 
 def is_filler(text: str) -> bool:

@@ -3,7 +3,7 @@
 import binascii
 from collections.abc import Iterator
 
-from spillgate.secrets.detectors.base import MARGIN, MIXED_RUN, Detector, Span, compiled, line_before, text_of
+from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before, text_of
 from spillgate.secrets.detectors.formats import is_inside_blob
 from spillgate.secrets.detectors.labels import Grade, grade, vocabulary
 from spillgate.secrets.detectors.randomness import looks_random, words
@@ -17,11 +17,13 @@ _COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)\"?"
 _TABLE_ROWS = 20
 
 _VENDOR_TOKEN = (
-    r"(?<![\w+-])(?P<prefix>[A-Za-z][A-Za-z0-9]{1,11}(?:[_-][A-Za-z0-9]{1,10}){0,3})[_-]"
-    r"(?P<body>[A-Za-z0-9]{20,128}+)(?:[_-][A-Za-z0-9]{4,64}+)?(?![+_-]|[/.]\w)"
+    r"(?<!\w)(?<!\w[+-])(?P<prefix>(?:[a-z][a-z0-9]{1,11}|[A-Z][A-Z0-9]{1,11})(?:[_-](?:[a-z]{1,10}|[A-Z]{2,6}|v?[0-9]{1,2})){0,3})"
+    r"[_-](?P<body>[A-Za-z0-9_-]{20,160}+)(?![+\w-]|[/.]\w)"
 )
 _GRANTS = vocabulary("sk rk key api apikey tok token pat secret live prod access auth oauth")
-_GRANTING_PREFIX = f"(?i:{'|'.join(sorted(_GRANTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?[A-Za-z0-9]{{20}}"
+_GRANTING_PREFIX = (
+    f"(?i:{'|'.join(sorted(_GRANTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?[A-Za-z_-]{{0,12}}[0-9][A-Za-z0-9_-]{{7}}"
+)
 _IDENTIFIES = vocabulary("""
     id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session
     chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event pi
@@ -73,7 +75,7 @@ def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Span]:
             stop = _end_of_block(data, section.end(), last, depth)
         else:
             stop = section.end()
-        entries = compiled(r"[\w\"]: +[\"']?([^\s\"',]+)(?=[\"',]|\r?\n|$)|\":\"([^\"]+)")
+        entries = compiled(r"[\w\"]: +[\"']?([^\s\"',]+)(?=[\"',]|\r?\n|$| [\d#])|\":\"([^\"]+)")
         for entry in entries.finditer(data, section.start() + 5, stop):
             if _is_manifest_value(text_of(data, *entry.span(entry.lastindex or 0))[:200]):
                 yield entry.span(entry.lastindex or 0)
@@ -97,7 +99,7 @@ def _table(data: bytes, start: int, end: int) -> Iterator[Span]:
     first = start - len(line_before(data, start))
     header, *rows = data[first : end + 2000].split(b"\n")[:_TABLE_ROWS]
     separator = max((b",", b"|", b"\t", b";"), key=header.count)
-    if not compiled(r"[\w \t,|;\"+-]+\r?").fullmatch(header):
+    if not compiled(r"[\w \t,|;\"+\x80-\xff-]+\r?").fullmatch(header):
         return
     columns = [
         index for index, name in enumerate(header.split(separator)) if grade(name.decode()) is Grade.SURE
@@ -118,20 +120,29 @@ def _table(data: bytes, start: int, end: int) -> Iterator[Span]:
 
 def _unseen_vendor(data: bytes, start: int, end: int) -> Iterator[Span]:
     """A short prefix and a random body, unless the prefix or the name beside it says that it is an id."""
+    if not compiled(r"[_-][\w-]{20}").search(data, start, end + 20):
+        return
     for found in compiled(_VENDOR_TOKEN).finditer(data, start, end + 130):
         prefix, body = found["prefix"].decode(), found["body"].decode()
         hints = set(words(prefix))
-        if found.start() >= end or hints & _IDENTIFIES or not (prefix.islower() or prefix.isupper()):
+        if found.start() >= end or hints & _IDENTIFIES:
             continue
-        if not looks_random(body, wordiness=0.55) or is_inside_blob(data, found.start()):
+        core = max(body.replace("-", "_").split("_"), key=len)
+        if len(core) < 14 or not looks_random(body) or is_inside_blob(data, found.start()):
             continue
         before = line_before(data, found.start(), 40).decode(errors="replace")
-        is_an_id = before.endswith("/") or not _IDENTIFIES.isdisjoint(words(before)[-1:])
-        is_mixed = not (body.islower() or body.isupper())
-        if hints & _GRANTS or (len(body) >= 30 and is_mixed and not is_an_id):
+        name = [word for word in words(before) if word.isalpha()][-1:]
+        is_an_id = before.endswith(("/", "#")) or not _IDENTIFIES.isdisjoint(name)
+        if hints & _GRANTS or (len(body) >= 30 and body.isalnum() and _is_mixed(body) and not is_an_id):
             yield found.span()
 
 
+def _is_mixed(body: str) -> bool:
+    return not (body.islower() or body.isupper())
+
+
+UNSEEN_VENDOR = Detector("vendor-token", _GRANTING_PREFIX, _unseen_vendor, reach=160)
+"""It also looks at each long random run, whatever its prefix."""
 KEY_DETECTORS = [
     Detector("private-key", "----+ ?BEGIN " + _KEY_LABEL, _private_key),
     Detector("private-key", "-----END " + _KEY_LABEL, _key_tail),
@@ -145,6 +156,5 @@ DETECTORS = [
         rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;]\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN}\r?\n",
         _table,
     ),
-    Detector("vendor-token", MIXED_RUN, _unseen_vendor, reach=160),
-    Detector("vendor-token", _GRANTING_PREFIX, _unseen_vendor, reach=60),
+    UNSEEN_VENDOR,
 ]

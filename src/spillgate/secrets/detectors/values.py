@@ -3,7 +3,7 @@
 import re
 
 from spillgate.secrets.detectors.labels import Grade, vocabulary
-from spillgate.secrets.detectors.randomness import is_filler, looks_random, words
+from spillgate.secrets.detectors.randomness import is_filler, is_jumble, looks_random, words
 
 _TEMPLATE = (
     r"\$\{|\$\(\w|\{\{|\{%|#\{|\{[\w.\[\]'\"!:()]*\}|%\(\w+\)|^%\w+%$|^@\w+@$|^__\w+__$|(?<![A-Za-z0-9])%[sdvq]\b"
@@ -15,7 +15,7 @@ _POINTER = (
     r"|\$(2[aby]|argon2\w*|[156y])\$|pbkdf2|ssh-(rsa|ed25519)|pk[_-](live|test|lf)|sb_publishable_|age1|0x[0-9a-f]{40}$"
     r"|[\w./-]+\.(pem|key|crt|json|ya?ml|txt|p12|jks|html?|py|[jt]s|conf|env|gpg|asc|png|svg)$"
 )
-_CREDENTIAL_WORDS = r"(?i)pass(?!ion|age|enger)|pwd|secret|token|key|auth|credential|bearer"
+CREDENTIAL_WORDS = r"(?i)pass(?!ion|age|enger)|pwd|secret|token|key|auth|credential|bearer"
 _ASKS_FOR_A_VALUE = vocabulary("""
     your yours here changeme changeit placeholder redacted replace replaceme insert paste enter todo dummy
     fake mock masked hidden removed omitted censored filtered
@@ -26,7 +26,7 @@ _STAND_IN_WORDS = """
     real own very super top long strong random valid invalid wrong bad good correct incorrect other another
     pass password passwd passphrase pwd pw secret secrets token key api access private auth client app user
     username name id value string str text data credential credentials bearer basic refresh session jwt oauth
-    example sample test testing demo default foo bar baz qux abc xyz xxx blah temp dev development local
+    anything something example sample test testing demo default foo bar baz qux abc xyz xxx blah temp dev development local
     none null nil empty true false yes unset undefined unknown unused required optional needed enabled
     disabled include omit same origin always never auto ignore write read sk ghp hf proj ant github openai
     postgres postgresql mysql mongo redis guest root db database ollama lm studio vllm anthropic scott tiger
@@ -36,6 +36,12 @@ _STAND_IN = "(?:" + "|".join(sorted(_STAND_IN_WORDS.split(), key=len, reverse=Tr
 _PROSE_WORDS = vocabulary(
     "a an and are be de der for from is it la must not of or please the this to with you"
 )
+_PATTERN = r"\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
+_TECHNICAL = (
+    r"(?i)(base|sha-?|md|aes-?|rsa-?|utf-?|int|float|time|argon|oauth|pbkdf|pkcs#?|rfc ?|ipv|krb|[hre]s|\bx|\bb|\bv)"
+    r"(1|2|3|4|5|6|8|12|16|32|64|128|256|384|509|512|2048|4096)(?![\d!])"
+)
+_SHORTEST = {Grade.SURE: 6, Grade.LIKELY: 8, Grade.WEAK: 16}
 _UUID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
@@ -62,21 +68,23 @@ def is_reference(value: str) -> bool:
 
 def is_credential(value: str, grade: Grade) -> bool:
     """Whether a literal value is one, beside a name of that grade."""
-    if len(value) < (16 if grade is Grade.WEAK else 6) or is_reference(value) or is_placeholder(value):
+    if len(value) < _SHORTEST[grade]:
         return False
     if " " in value:
-        return grade is Grade.SURE and _is_passphrase(value)
-    if grade is Grade.WEAK:
-        return _is_generated(value) and not re.fullmatch(_UUID, value)
-    if value.isdigit():
-        return grade is Grade.SURE
+        return grade is Grade.SURE and _is_passphrase(value) and not is_placeholder(value)
+    if re.fullmatch(_UUID, value):
+        return grade is not Grade.WEAK and not is_filler(value.replace("-", ""))
+    if _is_scrambled(value):
+        return True
+    if is_reference(value) or re.search(_PATTERN, value) or is_placeholder(value):
+        return False
     if len(value) >= 12 and _is_generated(value):
         return True
-    if re.search(r"\\[dwsb]|\[\^|\.[*+]\?|\(\?[:P]|a-z", value) or (grade is Grade.LIKELY and len(value) < 8):
-        return False
-    if re.search(r"[0-9]|[A-Za-z][!#$%&*+@^]", value):
-        return not _is_numbered_name(value)
-    return grade is Grade.SURE and _is_wordy_password(value)
+    if grade is Grade.SURE:
+        return value.isdigit() or _is_chosen(value, r"\d|[A-Za-z][!#$%&*+@^]") or _is_wordy_password(value)
+    return grade is Grade.LIKELY and _is_chosen(
+        value, r"[A-Za-z][!#$%&*@-]?\d\d|\d[A-Za-z]*[!#$%&*@]|\d\D+\d"
+    )
 
 
 def _is_stand_in(word: str) -> bool:
@@ -85,19 +93,34 @@ def _is_stand_in(word: str) -> bool:
     return re.fullmatch(_STAND_IN, word) is not None
 
 
+def _is_scrambled(value: str) -> bool:
+    """A generator that draws on all of punctuation also makes braces and the like by chance."""
+    if len(set(re.sub(r"[\w.:/=+,-]", "", value))) < 3 or re.match(_POINTER, value):
+        return False
+    return is_jumble(value) and not re.search(r"\$\{\w+\}|\{\{.*\}\}|[aA]-[zZfF]|0-9", value)
+
+
 def _is_generated(value: str) -> bool:
     body = max(re.split(r"[_:.-]", value), key=len)
     random = looks_random(value) or (len(body) >= 16 and looks_random(body))
+    if re.fullmatch(r"[A-Z\d]+(_[A-Z\d]+)+|[a-z\d]{1,9}(_[a-z\d]{1,9}){2,}", value):
+        return False
     return random and (value.isascii() or any(char.isdigit() for char in value))
 
 
-def _is_numbered_name(value: str) -> bool:
-    """Such as oauth2_token, X-Auth-Token-V2 or prod/db1."""
-    if not re.fullmatch(r"[\w./:-]+", value) or looks_random(value):
+def _is_chosen(value: str, sign: str) -> bool:
+    """A password that someone made up, by the `sign` of one, and not a name that has a number in it."""
+    if not re.search(sign, value) or not re.search("[A-Za-z].*[A-Za-z]", value):
         return False
-    is_path = re.search(r"[a-z][./:][a-z]", value, re.IGNORECASE)
-    is_label = re.search(_CREDENTIAL_WORDS, value) and re.search("[_-]", value)
-    return bool(is_path or is_label) and not re.search(r"\d\d(?<!64|56|12)", value)
+    if re.search(_TECHNICAL, value) or re.search(r"=[^=]|\[.*\]|\(.*\)", value):
+        return len(value) >= 8 and looks_random(value, wordiness=0.3)
+    if not re.fullmatch(r"[\w./:-]+", value) or looks_random(value, wordiness=0.3):
+        return True
+    is_label = re.search(CREDENTIAL_WORDS, value) and re.search("[_-]", value)
+    is_name = re.search(
+        r"(?i)[a-z]{2}[/:]\w|[a-z]\.[a-z]|^\d+[_-]?[a-z_]+$|_.*_|^(?-i:[A-Z\d]+_[A-Z\d]+)$", value
+    )
+    return not (is_name or is_label) or re.search(r"[a-z][_.-]?(19|20)\d\d$", value) is not None
 
 
 def _is_wordy_password(value: str) -> bool:
@@ -105,13 +128,13 @@ def _is_wordy_password(value: str) -> bool:
     if len(value) < 8 or not re.fullmatch(r"[A-Za-z]+(-[A-Za-z]+)*", value):
         return False
     return not (
-        value.istitle() and value.count("-") < 2 or value.isupper() or re.search(_CREDENTIAL_WORDS, value)
+        value.istitle() and value.count("-") < 2 or value.isupper() or re.search(CREDENTIAL_WORDS, value)
     )
 
 
 def _is_passphrase(value: str) -> bool:
     parts = value.split(" ")
-    if re.search(_CREDENTIAL_WORDS, value) or not _PROSE_WORDS.isdisjoint(parts) or len(parts) > 24:
+    if re.search(CREDENTIAL_WORDS, value) or not _PROSE_WORDS.isdisjoint(parts) or len(parts) > 24:
         return False
     if re.fullmatch(r"[a-z]{3,}( [a-z]{3,}){3,}", value):
         return True

@@ -68,8 +68,8 @@ class Watch:
             self._renewing.release()
 
     def _look(self) -> Knowledge:
-        taken, settled = time.monotonic(), time.time_ns() - _CLOCK_TICK_NS
-        names, unlistable = self._discovery.run()
+        settled = time.time_ns() - _CLOCK_TICK_NS
+        taken, names, unlistable = self._discovery.recent(_RENEW_S / 2)
         stamps: _Stamps = {}
         for name in names:
             # A dangling link, a pipe or a device has no text.
