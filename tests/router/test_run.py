@@ -6,13 +6,15 @@ import signal
 import subprocess
 import sys
 import tarfile
+import tomllib
+from pathlib import Path
 
 import pytest
 from router.rig import AGENT, chat, tool_turn
 from support import PUBLIC, SPILLGATE, token
 
 from spillgate.router.agent_options import pointed_at
-from spillgate.router.environment import PLACEHOLDER_KEY, agent_environment
+from spillgate.router.environment import PLACEHOLDER_KEY, agent_environment, variables
 
 JOB = ("--surface", "nightly", "--prompt", PUBLIC)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or a shell")
@@ -82,10 +84,10 @@ def test_the_command_never_gets_a_real_key(site):
     code = "import json, os; print(json.dumps(dict(os.environ)))"
     shown = site.repo.run("run", *JOB, *python(code), env=real | {"NO_PROXY": "intranet"}).stdout
     assert "far-side" not in shown and "vendor-side" not in shown
-    variables = json.loads(shown)
-    assert variables["OPENAI_API_KEY"] == variables["ANTHROPIC_API_KEY"] == PLACEHOLDER_KEY
-    assert variables["OPENAI_BASE_URL"] == variables["ANTHROPIC_BASE_URL"] + "/v1"
-    assert variables["NO_PROXY"] == "intranet,127.0.0.1"
+    given = json.loads(shown)
+    assert given["OPENAI_API_KEY"] == given["ANTHROPIC_API_KEY"] == PLACEHOLDER_KEY
+    assert given["OPENAI_BASE_URL"] == given["ANTHROPIC_BASE_URL"] + "/v1"
+    assert given["NO_PROXY"] == "intranet,127.0.0.1"
 
 
 def test_what_has_nowhere_to_run_is_not_started(site):
@@ -133,9 +135,16 @@ def test_an_agent_that_a_script_starts_gets_them_too(site, tmp_path):
 def test_opencodes_own_providers_are_redirected_and_its_other_settings_kept(repo, monkeypatch):
     repo.write({"opencode.jsonc": '{"provider": {"mine": {}}, // ours\n}', "src/main.py": ""})
     monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"share": "disabled"}')
-    config = json.loads(agent_environment("http://127.0.0.1:9", repo.root / "src")["OPENCODE_CONFIG_CONTENT"])
+    config = json.loads(variables("http://127.0.0.1:9", repo.root / "src")["OPENCODE_CONFIG_CONTENT"])
     assert config["provider"]["mine"] == {"options": {"baseURL": "http://127.0.0.1:9/v1"}}
     assert config["share"] == "disabled"
+
+
+def test_variables_alone_redirect_codex_in_a_ci_job(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path))
+    home = Path(agent_environment("http://127.0.0.1:9")["CODEX_HOME"])
+    config = tomllib.loads((home / "config.toml").read_text())
+    assert config["model_providers"][config["model_provider"]]["base_url"] == "http://127.0.0.1:9/v1"
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from spillgate.router.environment import base_urls
+from spillgate.router.environment import base_urls, codex_home, codex_settings
 
 _LAUNCHERS = ("npx", "bunx", "pnpx", "uvx", "pipx")
 _PACKAGES = {"aider-chat": "aider"}
@@ -21,28 +21,26 @@ def pointed_at(url: str, command: Sequence[str]) -> list[str]:
     return list(command)
 
 
-def wrap_agents(url: str, folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
-    """A PATH on which such an agent gets its options even when a script starts it."""
-    folder.mkdir()
+def script_variables(url: str, command: list[str], scratch: Path) -> dict[str, str]:
+    """For a command that may be a script which starts such an agent."""
+    if pointed_at(url, command) != command:
+        return {}
+    wrappers = scratch / "bin"
+    wrappers.mkdir()
     for name in _options(url):
         if program := shutil.which(name):
-            command = shlex.join(pointed_at(url, [os.path.abspath(program)]))
-            (folder / name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
-            (folder / name).chmod(0o700)
-    return {"PATH": os.pathsep.join((str(folder), environment.get("PATH", os.defpath)))}
+            line = shlex.join(pointed_at(url, [os.path.abspath(program)]))
+            (wrappers / name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {line} "$@"\n'))
+            (wrappers / name).chmod(0o700)
+    path = {"PATH": os.pathsep.join((str(wrappers), *os.get_exec_path()))}
+    # Someone who has set Codex up keeps their settings and sessions.
+    has_codex_home = os.path.exists(os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"))
+    return path if has_codex_home else path | codex_home(url, scratch)
 
 
 def _options(url: str) -> dict[str, list[str]]:
-    codex = {
-        "model_provider": "spillgate",
-        "model_providers.spillgate.name": "spillgate",
-        "model_providers.spillgate.base_url": f"{url}/v1",
-        "model_providers.spillgate.env_key": "OPENAI_API_KEY",
-        # It is on by default, and a tool that the provider runs would hold every request back.
-        "web_search": "disabled",
-    }
     return {
-        "codex": [word for key, value in codex.items() for word in ("-c", f"{key}={value}")],
+        "codex": [word for key, value in codex_settings(url).items() for word in ("-c", f"{key}={value}")],
         # Aider lets a .env file overwrite its environment.
         "aider": [
             f"--openai-api-base={url}/v1",

@@ -16,9 +16,9 @@ from spillgate.files import replacing
 from spillgate.policy.model import REMOTE_KEY_VARIABLE
 from spillgate.repo import GitError
 from spillgate.router import require_aiohttp
-from spillgate.router.agent_options import pointed_at, wrap_agents
+from spillgate.router.agent_options import pointed_at, script_variables
 from spillgate.router.child import Exit, Streams, run_child
-from spillgate.router.environment import agent_environment
+from spillgate.router.environment import variables
 from spillgate.router.isolate import ScratchCopy, detached_environment
 from spillgate.router.report import Served, notice
 from spillgate.router.settings import Settings
@@ -85,7 +85,7 @@ class DecidedTask:
             copy = ScratchCopy(self.gate.repo, self._payload.files, scratch) if self._task.isolate else None
             folder = self._working_folder(copy)
             with running(self.gate, self._settings(copy, folder), tally) as url:
-                environment = _environment(url, scratch, folder, is_isolated=copy is not None)
+                environment = self._environment(url, scratch, folder)
                 ended = run_child(pointed_at(url, self._task.command), folder, environment, streams)
                 patch = self._hand_back(copy) if copy else None
         total_ms = round((time.perf_counter() - started) * 1000, 1)
@@ -112,6 +112,12 @@ class DecidedTask:
         is_vetoed = not decision.may_offload or decision.lane == "split"
         return Settings(job, port=0, local_only=is_vetoed, copy=copy.root if copy else None, folder=folder)
 
+    def _environment(self, url: str, scratch: Path, folder: Path) -> dict[str, str]:
+        environment = detached_environment() if self._task.isolate else dict(os.environ)
+        environment |= variables(url, folder) | script_variables(url, self._task.command, scratch)
+        environment.pop(REMOTE_KEY_VARIABLE, None)
+        return environment | {"PWD": str(folder)}
+
     def _working_folder(self, copy: ScratchCopy | None) -> Path:
         if copy is None:
             return self._folder
@@ -137,11 +143,3 @@ class DecidedTask:
         with replacing(path) as file:
             file.write(patch)
         return path if patch else None
-
-
-def _environment(url: str, scratch: Path, folder: Path, is_isolated: bool) -> dict[str, str]:
-    environment = (detached_environment() if is_isolated else dict(os.environ)) | agent_environment(
-        url, folder
-    )
-    environment.pop(REMOTE_KEY_VARIABLE, None)
-    return environment | wrap_agents(url, scratch / "bin", environment) | {"PWD": str(folder)}

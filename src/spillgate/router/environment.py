@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from tempfile import mkdtemp
 
 from spillgate.documents.syntax import parse
 from spillgate.errors import SpillgateError, Unreadable
@@ -33,8 +34,34 @@ def base_urls(url: str) -> dict[str, str]:
     }
 
 
-def agent_environment(url: str, folder: Path = Path()) -> dict[str, str]:
-    """What to lay over this process's environment, so that an agent in `folder` calls the router at `url`."""
+def codex_settings(url: str) -> dict[str, str]:
+    return {
+        "model_provider": "spillgate",
+        "model_providers.spillgate.name": "spillgate",
+        "model_providers.spillgate.base_url": f"{url}/v1",
+        "model_providers.spillgate.env_key": "OPENAI_API_KEY",
+        # It is on by default, and a tool that the provider runs would hold every request back.
+        "web_search": "disabled",
+    }
+
+
+def agent_environment(url: str) -> dict[str, str]:
+    """For the later steps of a CI job, whose command lines are out of our reach."""
+    scratch = mkdtemp(prefix="spillgate-", dir=os.environ.get("RUNNER_TEMP"))
+    return variables(url, Path()) | codex_home(url, Path(scratch))
+
+
+def codex_home(url: str, scratch: Path) -> dict[str, str]:
+    """Codex reads no base URL from a variable or from a repository, so it gets a home that has one."""
+    home = scratch / "codex"
+    home.mkdir()
+    lines = (f"{key} = {json.dumps(value)}\n" for key, value in codex_settings(url).items())
+    (home / "config.toml").write_text("".join(lines))
+    return {"CODEX_HOME": str(home)}
+
+
+def variables(url: str, folder: Path) -> dict[str, str]:
+    """What to lay over this process's environment, so that an agent in `folder` calls the router."""
     vendor_keys = (f"{vendor}_API_KEY" for vendor in _OTHER_VENDORS.split())
     bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {
