@@ -10,7 +10,6 @@ from agents.trees import AWAY, ROUTER, V1, as_bytes, findings, verdict
 from support import random_text, token
 
 from spillgate.agents.files import may_configure_agent
-from spillgate.checks.agent_rules import is_cloud_model
 
 SAMPLES = {
     ".claude/settings.json": {"model": "é", "env": {"ANTHROPIC_BASE_URL": AWAY}},
@@ -62,11 +61,6 @@ def test_the_policy_says_what_else_is_local_and_what_is_a_bypass():
     tunnel = {"url": "http://127.0.0.1:9000/v1"}
     assert pointed_at("http://localhost:9000", remote=tunnel) == "remote-endpoint localhost"
     assert pointed_at(ROUTER, remote=tunnel) == ""
-
-
-def test_ollamas_cloud_tags():
-    assert all(map(is_cloud_model, ["glm:cloud", "oss:120b-cloud", "oss:20b:cloud", "x:CLOUD"]))
-    assert not any(map(is_cloud_model, ["my-cloud", "cloud:7b", "x:cloudy", "x:cloud-q4", "h:5000/my-cloud"]))
 
 
 def test_no_finding_shows_a_credential():

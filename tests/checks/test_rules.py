@@ -64,6 +64,15 @@ def test_an_allow_entry_can_be_for_one_host_and_is_reported_when_unused(repo):
     assert repo.findings("--only", "secrets") == []
 
 
+def test_a_host_that_looks_like_a_token_is_masked_and_can_still_be_allowed(repo):
+    host = f"{token()[4:].lower()}.example.com"
+    repo.policy()
+    repo.stage({".mcp.json": json.dumps({"mcpServers": {"a": {"type": "http", "url": f"https://{host}"}}})})
+    assert repo.json("check")["findings"][0]["host"] == "***.example.com"
+    repo.policy(allow=[{"rule": "remote-mcp", "path": ".mcp.json", "reason": "ours", "host": host}])
+    assert repo.findings("--only", "agents") == []
+
+
 def test_an_entry_for_tracked_fixtures_stays_in_use(repo):
     repo.policy(allow=[{"rule": "protected-committed", "path": "fixtures/**", "reason": "synthetic"}])
     repo.commit({"fixtures/customers/a.txt": "a\n"})

@@ -85,6 +85,11 @@ def test_base_goes_from_where_the_branch_parted(repo):
     ]
 
 
+def test_base_counts_older_findings_in_untouched_files(repo):
+    repo.commit({"old.py": LEAK} | REMOTE_AIDER)
+    assert repo.json("check", "--base", "HEAD") == {"findings": [], "files_read": 3, "older": 2}
+
+
 def test_a_merge_does_not_bring_in_what_the_other_side_had(repo):
     repo.git("switch", "-qc", "theirs")
     repo.commit({"a.py": LEAK} | REMOTE_AIDER)

@@ -10,7 +10,7 @@ from spillgate.agents.variables import is_unknown
 from spillgate.agents.workspace import ENVIRONMENT, UNNAMED_MODEL
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable, quoted
-from spillgate.policy.hosts import host_of, is_local, is_loopback, local_host_mistake
+from spillgate.policy.hosts import host_of, is_cloud_model, is_local, is_loopback, local_host_mistake
 from spillgate.policy.model import Policy
 
 _RULE_BY_ROLE = {Role.SECONDARY: "remote-fallback", Role.MCP: "remote-mcp", Role.SHARE: "remote-share"}
@@ -40,13 +40,6 @@ def _cloud_model(found: Destination) -> Finding | None:
     return None
 
 
-def is_cloud_model(name: str) -> bool:
-    """Ollama's own test of whether to forward a model to ollama.com."""
-    _, colon, tag = name.lower().rpartition(":")
-    tag = tag.strip().removesuffix("[1m]")
-    return bool(colon) and (tag == "cloud" or (tag.endswith("-cloud") and "/" not in tag))
-
-
 def is_policy_remote(url: str, policy: Policy) -> bool:
     """Whether `url` is the policy's overflow host. Only its port tells a local one from the runtime."""
     if policy.remote is None:
@@ -68,9 +61,7 @@ def same_server(url: str, other: str) -> bool:
 def finding_at(
     at: Setting, rule: str, message: str, advice: str, host: str | None, cause: tuple[str, ...] = ()
 ) -> Finding:
-    return Finding(
-        at.path, at.line, at.column, rule, message, advice, host and shown(host), cause or at.trail
-    )
+    return Finding(at.path, at.line, at.column, rule, message, advice, host, cause or at.trail)
 
 
 def shown(host: str) -> str:

@@ -50,6 +50,14 @@ class SecretsCheck:
                 found = [f for f in self._scan(file) if (f.path, f.identity) not in reported]
                 reported |= {(f.path, f.identity) for f in found}
                 yield from found
+        if scope.against_base:
+            self._count_untouched({change.path for change in changes})
+
+    def _count_untouched(self, touched: set[str]) -> None:
+        """A commit cannot wait for this, but a pull request can."""
+        for file in self._tracked_files([]):
+            if file.path not in touched and self._scope.covers(file.path):
+                self.older += sum(not self._suppressions.silences(finding) for finding in self._scan(file))
 
     def _tracked_files(self, staged: list[Change]) -> list[Change]:
         """Each as it is on disk, and as staged where that differs. A file named by the caller counts."""

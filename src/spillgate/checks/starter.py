@@ -10,6 +10,7 @@ from spillgate.checks.agents import review
 from spillgate.checks.finding import Finding
 from spillgate.checks.fix import redirect
 from spillgate.checks.rules import RULES
+from spillgate.display import masked
 from spillgate.policy.globs import literal_glob
 from spillgate.policy.load import parse_policy
 from spillgate.repo import Repo
@@ -72,4 +73,6 @@ def _allow_entries(findings: list[Finding]) -> list[dict[str, str]]:
     return [
         {"rule": rule, "path": literal_glob(path), **({"host": host} if host else {}), "reason": _REASON}
         for rule, path, host in causes
+        # The entries are printed, and a host's name can hold a token.
+        if not host or masked(host) == host
     ]

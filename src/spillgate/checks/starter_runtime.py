@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from spillgate.checks.agent_rules import is_cloud_model
+from spillgate.policy.hosts import is_cloud_model
 from spillgate.routing.http import ProbeFailed, fetch
 
 USUAL_PORTS = (11434, 8080, 8000, 1234, 30000)

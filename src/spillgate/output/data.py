@@ -10,13 +10,14 @@ from urllib.parse import quote
 from spillgate.checks.finding import Finding
 from spillgate.checks.report import Report
 from spillgate.checks.rules import RULES, Rule
+from spillgate.display import masked
 
 _MOST_SARIF_RESULTS = 25_000
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
     fields = {name: getattr(finding, name) for name in ("path", "line", "column", "message", "help")}
-    host = {"host": finding.host} if finding.host else {}
+    host = {"host": masked(finding.host)} if finding.host else {}
     return {"rule": finding.rule, "severity": RULES[finding.rule].severity} | fields | host
 
 

@@ -60,7 +60,8 @@ def is_local(host: str | None, local_hosts: Iterable[str] = ()) -> bool:
 def is_cloud_model(name: str) -> bool:
     """Whether a local Ollama would forward this model's requests to ollama.com."""
     _, colon, tag = name.rpartition(":")
-    tag = tag.strip().lower()
+    # Claude Code strips its context-size suffix before it sends the name.
+    tag = tag.strip().lower().removesuffix("[1m]")
     return bool(colon) and (tag == "cloud" or (tag.endswith("-cloud") and "/" not in tag))
 
 
