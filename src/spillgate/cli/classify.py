@@ -9,6 +9,7 @@ import click
 
 from spillgate.cli.options import echo_json, format_option, policy_option
 from spillgate.display import counted, printable
+from spillgate.files import decode_text
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import NO_POLICY
 from spillgate.repo import Repo
@@ -48,10 +49,17 @@ def command(
         data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         results.append((_STDIN, classifier.text(data), len(data)))
     overall = worst(verdict.secret_class for _, verdict, _ in results)
-    if overall == "non_secret" and not any(size for _, _, size in results):
+    if overall == "non_secret" and all(_is_blank(classifier, name, size) for name, _, size in results):
         overall = "unknown"
     (_print_json if output_format == "json" else _print_text)(overall, results)
     raise click.exceptions.Exit(0 if overall == "non_secret" else 1)
+
+
+def _is_blank(classifier: Classifier, name: str, size: int) -> bool:
+    """Blank files do not hold a folder back, but a payload needs something more."""
+    return not size or (
+        name != _STDIN and not decode_text(classifier.file(name)[1] or b"", "replace").strip()
+    )
 
 
 def _classify_files(classifier: Classifier, names: list[str]) -> list[_Result]:

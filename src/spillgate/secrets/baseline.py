@@ -76,7 +76,7 @@ class Baseline:
 
         layers = Layers(self._as_audited(source).read(path, _MAX_BYTES))
         found: dict[int, list[bytes]] = {}
-        for finding in place((f for layer in layers for f in self._scanner.findings(layer)), layers.text):
+        for finding in place(self._scanner.findings(layers), layers.text):
             found.setdefault(finding.line, []).append(finding.value)
         lines = layers.text.decode(errors="replace").split("\n")
         return {

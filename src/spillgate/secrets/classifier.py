@@ -15,7 +15,7 @@ from spillgate.secrets.carriers.containers import Sealed
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
 from spillgate.secrets.layers import Layers, matchers
-from spillgate.secrets.listing import Listing, is_private
+from spillgate.secrets.listing import Links, Listing, is_private
 from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.parallel import map_files
 from spillgate.secrets.protected.index import Index
@@ -82,14 +82,14 @@ class Classifier:
 
     def file(self, path: str) -> tuple[Verdict, bytes | None]:
         """The verdict, and the very bytes that it is about, if they were read."""
-        return self._file(path, self._knowledge(), {})
+        return self._file(path, self._knowledge(), Links(self._repo))
 
     def files(self, paths: Iterable[str]) -> Iterator[tuple[str, Verdict, int]]:
         """The name, verdict and size of each file, in order."""
         names = list(paths)
         if names:
             self.warm()
-            yield from map_files(partial(self._sized, self._knowledge(), {}), names)
+            yield from map_files(partial(self._sized, self._knowledge(), Links(self._repo)), names)
 
     def quoted_file(self, text: str | bytes, paths: Sequence[str]) -> str | None:
         """The first of these files whose distinctive lines the text quotes. Raises `Unreadable` on doubt."""
@@ -109,35 +109,25 @@ class Classifier:
         except Exception:
             return Knowledge(0, Index(), "protected-unreadable")
 
-    def _sized(self, known: Knowledge, folders: dict[str, bool], path: str) -> tuple[str, Verdict, int]:
-        verdict, data = self._file(path, known, folders)
+    def _sized(self, known: Knowledge, links: Links, path: str) -> tuple[str, Verdict, int]:
+        verdict, data = self._file(path, known, links)
         return path, verdict, len(data or b"")
 
-    def _file(self, path: str, known: Knowledge, folders: dict[str, bool]) -> tuple[Verdict, bytes | None]:
+    def _file(self, path: str, known: Knowledge, links: Links) -> tuple[Verdict, bytes | None]:
         try:
-            target = self._target(path, folders)
+            target = links.target(path)
             if self.secret_files.is_secret(path) or (
                 target and target != path and self.secret_files.is_secret(target)
             ):
                 return Verdict("secret", (Hit("secret-file"),)), None
-            if target is None or os.path.isabs(path) or is_private(target):
+            if target is None or is_private(target):
                 return _unknown("outside-repository"), None
             data = read_regular(f"{self._repo.root}/{target}", MAX_FILE_BYTES)
         except TooLarge:
             return _unknown("over-limit"), None
-        except (Unreadable, OSError, ValueError):
+        except (Unreadable, OSError, ValueError, RecursionError):
             return _unknown("unreadable"), None
         return self._judge(data, known, target), data
-
-    def _target(self, path: str, folders: dict[str, bool]) -> str | None:
-        """Where the name leads. `folders` remembers those with no link on their way, as resolving is slow."""
-        location, folder = os.path.join(self._repo.root, path), path.rpartition("/")[0]
-        if folder not in folders:
-            above = location.rpartition("/")[0]
-            folders[folder] = not os.path.isabs(path) and os.path.realpath(above) == above
-        if folders[folder] and not os.path.islink(location):
-            return path
-        return self._repo.relative(os.path.realpath(location))
 
     def _judge(self, data: bytes, known: Knowledge, path: str | None = None) -> Verdict:
         try:
@@ -160,10 +150,7 @@ class Classifier:
 
     def _findings(self, layers: Layers, protected: Index) -> Iterator[Finding]:
         for layer in layers:
-            try:
-                yield from self._scanner.findings(layer)
-            except Unreadable as doubt:
-                layers.doubts.append(doubt)
+            yield from self._scanner.findings_in(layer, layers)
             for position in protected.find(layer.data):
                 yield Finding(layer.locate(position), "protected-content", b"")
 

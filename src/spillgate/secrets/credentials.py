@@ -33,7 +33,7 @@ class CredentialFinder:
         """Raises `Unreadable` if the scan fails or meets a limit. Images and the like are no failure."""
         try:
             layers = Layers(self._scanner.without_own_patterns(path, data))
-            found = [finding for layer in layers for finding in self._scanner.findings(layer)]
+            found = list(self._scanner.findings(layers))
             placed = self._dismissals.remaining(path, layers.text, place(found, layers.text)) if found else []
         except Unreadable:
             raise

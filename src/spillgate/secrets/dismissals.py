@@ -1,10 +1,11 @@
-"""False alarms dismissed the detect-secrets way. Both ways count only in repository files."""
+"""What is no finding in a repository file, though it would be one in a prompt."""
 
 import re
 
 from spillgate.errors import Unreadable
 from spillgate.files import decode_text
 from spillgate.secrets.baseline import BASELINE_NAME, Baseline
+from spillgate.secrets.detectors import emails
 from spillgate.secrets.scanner import Placed, Scanner
 from spillgate.trees import Tree
 
@@ -26,6 +27,8 @@ class Dismissals:
         if b"pragma" in text:
             hidden = self._hidden_lines(path, text.decode(errors="replace"))
             findings = [finding for finding in findings if finding.line not in hidden]
+        if re.fullmatch(emails.ATTRIBUTION_FILES, path):
+            findings = [finding for finding in findings if finding.rule != emails.RULE]
         if path == BASELINE_NAME:
             findings = [finding for finding in findings if not re.fullmatch(b"[0-9a-f]{40}", finding.value)]
         return self._baseline.remaining(path, findings) if findings else []

@@ -1,5 +1,6 @@
 """A payload and everything wrapped inside it, as texts with the places where detectors should look."""
 
+import time
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ MAX_DEPTH = 12
 MAX_GROWTH = 24
 _SPARE_BYTES = 2_000_000
 _LAYER_OVERHEAD = 64
+_SPARE_SECONDS = 2.0
+_SECONDS_PER_BYTE = 0.3e-6
 
 # Where two claim the same bytes, the earlier one names the finding.
 DETECTORS = (
@@ -82,7 +85,15 @@ class Layers:
             # Plain bytes appended to UTF-16 text would decode as other characters.
             self._pending.append(Layer(data.replace(b"\0", b" "), top))
         self._limit = self._room = _SPARE_BYTES + MAX_GROWTH * len(data)
+        self._deadline = time.thread_time() + _SPARE_SECONDS + _SECONDS_PER_BYTE * len(data)
         self.doubts: list[Unreadable] = []
+
+    def is_overdue(self) -> bool:
+        """Text that is nothing but near misses is slow to confirm. Past its processor time it is a doubt."""
+        if overdue := time.thread_time() > self._deadline:
+            self._pending.clear()
+            self.doubts.append(Unreadable("takes too long to scan"))
+        return overdue
 
     def __iter__(self) -> Iterator[Layer]:
         while self._pending:
@@ -92,10 +103,13 @@ class Layers:
             except Unreadable as doubt:
                 self.doubts.append(doubt)
             yield layer
+            if self._pending:
+                self.is_overdue()
 
     def _open(self, layer: Layer) -> None:
         data = layer.data
-        found, runs = (self._search(matcher, data) for matcher in matchers())
+        for_detectors, for_runs = matchers()
+        found = self._search(for_detectors, data)
         layer.candidates = [candidate for candidate in found if candidate[0] < _FIRST_ESCAPE]
         if is_container(data):
             for content in unpack(data, max(self._room, 0)):
@@ -108,7 +122,9 @@ class Layers:
             if unescaped.pieces:
                 self._add(Layer(unescaped.joined(), layer, None))
                 layer.unescaped = unescaped
-        if runs:
+        # A request is one line, all of which comes again unescaped.
+        is_repeated = layer.unescaped.sources == [(0, len(data))]
+        if not is_repeated and (runs := self._search(for_runs, data)):
             self._decode(layer, runs)
 
     def _search(self, matcher: Matcher, data: bytes) -> list[Candidate]:

@@ -52,6 +52,36 @@ class Listing:
         return [name for name in present if not is_private(name)]
 
 
+class Links:
+    """Where names lead. It remembers the folders that have no link on their way, as resolving is slow."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._root = f"{repo.root}/"
+        self._is_direct = {"": True}
+
+    def target(self, name: str) -> str | None:
+        """The root-relative name of the file itself, or None if that is outside the repository."""
+        if os.path.isabs(name):
+            return None
+        if self._leads_directly(name):
+            return name
+        return self._repo.relative(os.path.realpath(self._root + name))
+
+    def _leads_directly(self, name: str) -> bool:
+        folder, _, last = name.rpartition("/")
+        if folder not in self._is_direct:
+            self._is_direct[folder] = self._leads_directly(folder)
+        return (
+            self._is_direct[folder] and last not in ("", ".", "..") and not _may_redirect(self._root + name)
+        )
+
+
+def _may_redirect(path: str) -> bool:
+    # Windows has junctions and short names too.
+    return os.name == "nt" or os.path.islink(path)
+
+
 def is_private(name: str) -> bool:
     """Whether it belongs to git or to spillgate, and so to no payload."""
     folded = f"/{name.lower()}/"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import product
+from itertools import product, takewhile
 from typing import NamedTuple
 
 from spillgate.errors import Unreadable
@@ -42,13 +42,19 @@ class Scanner:
         added = change.secret_patterns.items() if change else ()
         self._patterns = list(dict.fromkeys([*policy.secret_patterns.items(), *added]))
 
-    def findings(self, layer: Layer) -> Iterator[Finding]:
-        """Raises `Unreadable` when a team pattern takes too long."""
+    def findings(self, layers: Layers) -> Iterator[Finding]:
+        return (finding for layer in layers for finding in self.findings_in(layer, layers))
+
+    def findings_in(self, layer: Layer, layers: Layers) -> Iterator[Finding]:
+        """Running out of time is added to the doubts of `layers`."""
         if layer.candidates:
-            yield from self._detected(layer)
-        for name, start, end in team_matches(self._patterns, layer.data) if self._patterns else ():
-            if not self._is_fake(layer.data, start, end):
-                yield Finding(layer.locate(start), name, layer.data[start:end])
+            yield from self._detected(layer, takewhile(lambda _: not layers.is_overdue(), _windows(layer)))
+        try:
+            for name, start, end in team_matches(self._patterns, layer.data) if self._patterns else ():
+                if not self._is_fake(layer.data, start, end):
+                    yield Finding(layer.locate(start), name, layer.data[start:end])
+        except Unreadable as doubt:
+            layers.doubts.append(doubt)
 
     def without_own_patterns(self, path: str, data: bytes) -> bytes:
         """A file as it is, but a policy with the text of its patterns blanked: one often matches itself."""
@@ -65,10 +71,10 @@ class Scanner:
             text = text.replace(literal, " " * len(literal))
         return text.encode()
 
-    def _detected(self, layer: Layer) -> Iterator[Finding]:
+    def _detected(self, layer: Layer, windows: Iterable[tuple[int, int, int]]) -> Iterator[Finding]:
         data = layer.data
         claimed = bytearray()
-        for index, first, last in _windows(layer):
+        for index, first, last in windows:
             detector = DETECTORS[index]
             is_address = detector is emails.DETECTOR
             # An escaped line break would read as part of an address, so that waits for the plainer layer.

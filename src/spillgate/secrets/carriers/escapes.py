@@ -1,15 +1,16 @@
 """Escapes inside a line: backslashes, terminal colours, percent signs, entities, split strings."""
 
+import codecs
+import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import Span, compiled
 
-_CONTROLS = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"e": b"\x1b"}
 _SURROGATE_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_BACKSLASH = rf"\\({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}|e(?=\[)|[nrt\"'`\\/_:=!@#$&-])"
+# Any backslash but those of the commonest escapes, with what it escapes if that is known.
+_UNUSUAL = rf"\\(?![nrt\"'])({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}|e(?=\[)|[\\`/_:=!@#$&-]|)"
 _INVISIBLE = r"\x1b\[[0-9;?]*[A-Za-z]|\xe2\x80[\x8b-\x8d]"
 _ENTITY = (
     r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|quot|apos|lt|gt|nbsp|commat|colon|equals|sol|lowbar|period);"
@@ -17,19 +18,21 @@ _ENTITY = (
 _JOIN = r"[\"'] ?[+.] ?[\"']"
 
 
-@lru_cache(maxsize=4096)
-def _character(escape: bytes) -> bytes:
-    if len(escape) == 1:
-        return _CONTROLS.get(escape, escape)
-    if escape.startswith(b"u"):
-        return bytes.fromhex(escape[1:].replace(b"\\u", b"").decode()).decode("utf-16-be", "replace").encode()
-    return bytes([int(escape[1:], 16) if escape.startswith(b"x") else int(escape, 8)])
-
-
 def _without_backslashes(text: bytes) -> bytes:
-    parts = compiled(_BACKSLASH).split(text)
-    parts[1::2] = map(_character, parts[1::2])
-    return b"".join(parts)
+    """The codec is ten times as fast as a pattern, but knows only Python's escapes and warns of others."""
+    return codecs.escape_decode(compiled(_UNUSUAL).sub(_for_codec, text))[0]
+
+
+def _for_codec(match: re.Match[bytes]) -> bytes:
+    escape = match[1]
+    if escape in (b"", b"\\"):
+        return b"\\\\"
+    if len(escape) == 1:
+        return escape.replace(b"e", b"\x1b")
+    if escape.startswith(b"u"):
+        units = bytes.fromhex(escape[1:].replace(b"\\u", b"").decode())
+        return units.decode("utf-16-be", "replace").encode().replace(b"\\", b"\\\\")
+    return match[0]
 
 
 def _without_percents(text: bytes) -> bytes:

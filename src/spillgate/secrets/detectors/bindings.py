@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before, text_of
+from spillgate.secrets.detectors.formats import is_inside_blob
 from spillgate.secrets.detectors.labels import Grade, grade
 from spillgate.secrets.detectors.unquoted import literal_part
 from spillgate.secrets.detectors.values import is_credential
@@ -34,7 +35,7 @@ _PAIRS = rf"{_QUOTE}?(?:,|\]| \{{)?[ \t]*(?:{_NEXT_LINE}(?:type *= *string{_NEXT
 _TAGS = rf"{_QUOTE}?(?:</[a-z]+>(?:{_NEXT_LINE})?<(?:string|td|value))?>(?:<!\[CDATA\[)?"
 _SAYS = rf"{_CLOSE}(?: for(?: [A-Za-z0-9_.@-]+){{1,3}}(?::| is)| is| was| to)(?: now| set to)?:? "
 _FOLLOWS = rf"{_CLOSE}[ \t]+(?:\| +)?"
-_LISTS = rf"{_CLOSE}[ \t]*[:=] ?(?:[\[(]?{_NEXT_LINE}|\[)"
+_LISTS = rf"{_CLOSE}[ \t]*[:=] ?(?:[\[(]?{_NEXT_LINE} |\[)"
 _PASSES = rf"{_QUOTE}?(?:[\])]? ?(?:\|\||\?\?|\?:|or) |, ?(?:default=)?|\()"
 
 _WRAPPER = (
@@ -44,10 +45,10 @@ _OPENING = rf"(?:{_WRAPPER})?(?:[bruL@]|r#)?"
 _SCHEME = r"(?:(?:Bearer|bearer|Token|token|ApiKey|Bot|SSWS|OAuth) )?"
 _QUOTED = (
     rf"{_OPENING}(?P<quote>{_QUOTE})(?:(?P=quote){{2}})?{_SCHEME}"
-    r"(?P<value>(?!(?P=quote))[^\n]{1,4096}?)(?P=quote)(?![A-Za-z0-9])"
+    r"(?P<value>(?!(?P=quote))(?:[^\s\"'`\\]{256}|[^\n]{1,256}?(?=(?P=quote)(?![A-Za-z0-9]))))"
 )
 # One that a backslash cuts short is left to the layer in which that escape is undone.
-_BARE = _SCHEME + r"(?P<value>[^\s\"'`\\]{1,4096}+)(?!\\\S)"
+_BARE = _SCHEME + r"(?P<value>[^\s\"'`\\]{1,256}+)(?!\\\S)"
 
 
 class _Link(NamedTuple):
@@ -91,7 +92,10 @@ def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
         before = line_before(data, first, _LONGEST_NAME)
         lead = before.rstrip(_NAME_CHARACTERS)
         name = data[first - len(before) + len(lead) : last][-_LONGEST_NAME:].decode()
-        if strength := grade(name):
+        # In prose a name is several words, as in "public key".
+        spoken = lead[-20:].split()[-1:] if lead.endswith(b" ") and name.isalpha() else []
+        strength = grade(b" ".join([*filter(bytes.isalpha, spoken), name.encode()]).decode())
+        if strength and not is_inside_blob(data, last):
             yield from _bound_value(data, last, name, strength, lead)
 
 
@@ -115,8 +119,14 @@ def _bound_value(data: bytes, position: int, name: str, strength: Grade, lead: b
         if _is_spelt_out(pattern, name, value, is_quoted=bool(quoted)):
             ceiling = Grade.SURE
         if is_credential(value, min(strength, ceiling)):
-            yield span
+            yield _whole(data, *span)
             return
+
+
+def _whole(data: bytes, start: int, end: int) -> Span:
+    """Only the start of a long value is judged."""
+    rest = compiled(r"[^\s\"'`\\]*").match(data, end) if end - start >= _LONGEST_JUDGED else None
+    return start, rest.end() if rest else end
 
 
 def _is_spelt_out(link: str, name: str, value: str, is_quoted: bool) -> bool:

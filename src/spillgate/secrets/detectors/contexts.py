@@ -64,7 +64,8 @@ class Context(NamedTuple):
             # The window may have cut the value short.
             found = pattern.match(data, glimpse.start(), end + _LONGEST_VALUE)
             if found and self.judge(text_of(data, *found.span(1))[:200]):
-                yield found.span(1)
+                first, last = found.span(1)
+                yield (data.find(b":", first, last) + 1 or first) if self.judge is _is_login else first, last
 
 
 _QUOTE = "[\"']"

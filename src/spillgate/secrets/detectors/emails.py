@@ -7,6 +7,8 @@ from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, l
 from spillgate.secrets.detectors.labels import vocabulary
 
 RULE = "email"
+ATTRIBUTION_FILES = r"(?i)(.*/)?(authors|contributors|maintainers|credits|thanks|codeowners|licen[cs]e|copying|notice|\.mailmap)(\.(md|txt|rst))?"
+_REACH = 1200
 _RESERVED_DOMAIN = r"(^|\.)(example(\.\w+){0,2}|test|invalid|localhost|localdomain|local|internal|arpa|tld)$"
 _STAND_IN_DOMAIN = (
     r"(^|\.)(your-?\w*|my-?(domain|company|site|app|org)|domain|host|hostname|server|foo|bar)\.\w+$"
@@ -14,7 +16,7 @@ _STAND_IN_DOMAIN = (
 _NO_REPLY = r"no[._-]?reply|do[._-]?not[._-]?reply"
 _MACHINE_DOMAIN = r"(openssh\.(com|org)|libssh\.org|\.gserviceaccount\.com)$"
 _RESERVED_NAMES = vocabulary("""
-    postmaster hostmaster webmaster abuse security mailer-daemon git hg root nobody
+    postmaster hostmaster webmaster abuse security mailer-daemon git hg root nobody this
     user username you your your.name yourname your-email your_email name email someone example foo test
 """)
 _NOT_A_TOP_LEVEL_DOMAIN = vocabulary("""
@@ -22,17 +24,17 @@ _NOT_A_TOP_LEVEL_DOMAIN = vocabulary("""
     tgz gz zip patch service socket timer target mount slice scope pem key crt conf log so dll
 """)
 _ATTRIBUTION = (
-    r"(?i)author(?!i[sz])|copyright|\(c\)|\xc2\xa9|maintain|contribut|committer|credits|thanks to|packager|translat"
-    r"|-by:|-team:|(?:written|created|modified|developed|patch|ported|adapted|reported) by|spdx-"
+    r"author(?!i[sz])|copyright|\(c\)|\xc2\xa9|maintain|contribut|committer|credits|thanks to|packager|translat"
+    r"|-by:|-team:|(?:written|created|modified|developed|patch|ported|adapted|reported) by|written in \d+ by|spdx-|__(?:email|contact)__"
 )
-_PEOPLE_LIST = r"(?i)(?:author|maintainer|contributor|developer)s?(?:__)?[\"']?(?: ?[:=] *[\[{(]|:\r?\n|>)"
+_PEOPLE_LIST = r"(?:author|maintainer|contributor|developer)s?(?:__)?[\"']?(?: ?[:=] *[\[{(]|:\r?\n|>)"
 _COMMENT = rf"{MARGIN}(?:#|//|/\*|(?<= )\*|(?<=--) |;|%|<!--|\.\\\"|dnl )|.*\s(?:#|//|/\*) "
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
     at = start + 1
-    before = line_before(data, at)
-    name = compiled(r"[\w.+'\x80-\xff-]{0,64}").match(before[::-1])
+    before = line_before(data, at, _REACH)
+    name = compiled(r"[\w.+'\x80-\xff-]{0,64}").match(before[:-65:-1])
     domain = compiled(
         r"(?:[A-Za-z0-9-]{1,63}\.){1,8}(?:[a-z]{2,24}|[A-Z]{2,24}|[A-Z][a-z]{1,2})(?![\w(\[-]|\.\w|:[\w~/])"
     ).match(data, at + 1)
@@ -42,7 +44,7 @@ def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
     lead = before[: len(before) - len(local)]
     if not local or not _is_personal(local.decode(errors="replace").lower(), domain[0].decode().lower()):
         return
-    is_login = compiled(r"://[^\s/?]*$|\b(?:ssh|scp|sftp|rsync)[ -][^,]*$").search(lead)
+    is_login = compiled(r"://[^\s/?]*$|\b(?:ssh|scp|sftp|rsync)[ -][^,]*$").search(lead[-100:])
     if not is_login and not _is_attribution(data, at - len(local), lead):
         yield at - len(local), domain.end()
 
@@ -57,11 +59,11 @@ def _is_personal(name: str, domain: str) -> bool:
 
 def _is_attribution(data: bytes, start: int, lead: bytes) -> bool:
     # On a line of JSON, only the address's own field speaks for it.
-    field = compiled(r", ?\"(?!e?-?mail)\w+\":").split(lead)[-1]
-    if compiled(_ATTRIBUTION).search(field) or compiled(_COMMENT).match(lead):
+    field = compiled(r", ?(?=\"(?!e?-?mail)\w+\":)").split(lead)[-1]
+    if compiled(_ATTRIBUTION).search(field.lower()) or compiled(_COMMENT).match(lead):
         return True
-    above = data[max(start - 600, 0) : start]
-    lists = list(compiled(_PEOPLE_LIST).finditer(above))
+    above = data[max(start - _REACH, 0) : start]
+    lists = list(compiled(_PEOPLE_LIST).finditer(above.lower()))
     if not lists:
         return False
     inside = above[lists[-1].end() - 1 :]

@@ -144,10 +144,12 @@ FORMATS = (
 
 
 def is_inside_blob(data: bytes, position: int) -> bool:
-    """Long encoded data holds any short prefix sooner or later."""
+    """Digests and long encoded data hold any short prefix sooner or later."""
     before = line_before(data, position, 48)
+    if before.endswith((b"sha256=", b"sha256-", b"sha384-", b"sha512-")):
+        return True
     return compiled("[A-Za-z0-9+/_-]{48}").match(before) is not None and all(
-        looks_random(half.decode(), wordiness=0.4) and not half.islower()
+        not (half.islower() or half.isupper()) and looks_random(half.decode(), wordiness=0.4)
         for half in (before[:24], before[24:])
     )
 

@@ -21,9 +21,7 @@ _VENDOR_TOKEN = (
     r"[_-](?P<body>[A-Za-z0-9_-]{20,160}+)(?![+\w-]|[/.]\w)"
 )
 _GRANTS = vocabulary("sk rk key api apikey tok token pat secret live prod access auth oauth")
-_GRANTING_PREFIX = (
-    f"(?i:{'|'.join(sorted(_GRANTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?[A-Za-z_-]{{0,12}}[0-9][A-Za-z0-9_-]{{7}}"
-)
+_GRANTING_PREFIX = f"(?i:{'|'.join(sorted(_GRANTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?[A-Za-z_-]{{0,12}}(?:[0-9]|[A-Z]{{2}}[a-z])[A-Za-z0-9_-]{{7}}"
 _IDENTIFIES = vocabulary("""
     id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session
     chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event pi
@@ -97,7 +95,9 @@ def _is_manifest_value(value: str) -> bool:
 def _table(data: bytes, start: int, end: int) -> Iterator[Span]:
     """Rows under a header that has a credential's column: CSV, Markdown, a database client's output."""
     first = start - len(line_before(data, start))
-    header, *rows = data[first : end + 2000].split(b"\n")[:_TABLE_ROWS]
+    header, *rows = data[first : end + 2000].split(b"\n", _TABLE_ROWS)[:_TABLE_ROWS]
+    if not rows:
+        return
     separator = max((b",", b"|", b"\t", b";"), key=header.count)
     if not compiled(r"[\w \t,|;\"+\x80-\xff-]+\r?").fullmatch(header):
         return
@@ -128,7 +128,11 @@ def _unseen_vendor(data: bytes, start: int, end: int) -> Iterator[Span]:
         if found.start() >= end or hints & _IDENTIFIES:
             continue
         core = max(body.replace("-", "_").split("_"), key=len)
-        if len(core) < 14 or not looks_random(body) or is_inside_blob(data, found.start()):
+        if (
+            len(core) < (14 if len(body) < 32 else 10)
+            or not looks_random(body)
+            or is_inside_blob(data, found.start())
+        ):
             continue
         before = line_before(data, found.start(), 40).decode(errors="replace")
         name = [word for word in words(before) if word.isalpha()][-1:]

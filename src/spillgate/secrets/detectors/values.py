@@ -30,7 +30,7 @@ _STAND_IN_WORDS = """
     none null nil empty true false yes unset undefined unknown unused required optional needed enabled
     disabled include omit same origin always never auto ignore write read sk ghp hf proj ant github openai
     postgres postgresql mysql mongo redis guest root db database ollama lm studio vllm anthropic scott tiger
-    base utf sha md aes rsa hs rs es int uint float bytes bool v
+    base utf sha md aes rsa hs rs es int uint float bytes bool boolean function object number v
 """
 _STAND_IN = "(?:" + "|".join(sorted(_STAND_IN_WORDS.split(), key=len, reverse=True)) + ")++"
 _PROSE_WORDS = vocabulary(
@@ -102,7 +102,7 @@ def _is_scrambled(value: str) -> bool:
 
 def _is_generated(value: str) -> bool:
     body = max(re.split(r"[_:.-]", value), key=len)
-    random = looks_random(value) or (len(body) >= 16 and looks_random(body))
+    random = looks_random(value, wordiness=0.45) or (len(body) >= 16 and looks_random(body, wordiness=0.45))
     if re.fullmatch(r"[A-Z\d]+(_[A-Z\d]+)+|[a-z\d]{1,9}(_[a-z\d]{1,9}){2,}", value):
         return False
     return random and (value.isascii() or any(char.isdigit() for char in value))
@@ -118,7 +118,7 @@ def _is_chosen(value: str, sign: str) -> bool:
         return True
     is_label = re.search(CREDENTIAL_WORDS, value) and re.search("[_-]", value)
     is_name = re.search(
-        r"(?i)[a-z]{2}[/:]\w|[a-z]\.[a-z]|^\d+[_-]?[a-z_]+$|_.*_|^(?-i:[A-Z\d]+_[A-Z\d]+)$", value
+        r"(?i)[a-z]{2}[/:]\w|[a-z]\.[a-z]|^\d+[_-]?[a-z_]+$|_.*_|\d\D+_|^(?-i:[A-Z\d]+_[A-Z\d]+)$", value
     )
     return not (is_name or is_label) or re.search(r"[a-z][_.-]?(19|20)\d\d$", value) is not None
 

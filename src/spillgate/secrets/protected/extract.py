@@ -1,18 +1,21 @@
 """What in a secret file or in the environment is worth protecting."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import filterfalse
 
 from spillgate.policy.model import NO_POLICY
 from spillgate.secrets.detectors.base import compiled
 from spillgate.secrets.detectors.labels import Grade, grade
+from spillgate.secrets.detectors.randomness import is_jumble
 from spillgate.secrets.detectors.values import is_credential, is_placeholder, is_reference
 from spillgate.secrets.layers import Layers
+from spillgate.secrets.names import is_secret_name
 from spillgate.secrets.protected.phrases import Phrase, fold, is_boilerplate, is_distinctive, phrases
 from spillgate.secrets.scanner import Scanner
 
 _LINE_WEIGHT = 16
-_SETTING_WEIGHT = 12
+_VARIABLE_WEIGHT = 12
 # Past this a file is data rather than settings, and only its lines and cells are kept.
 _LARGEST_SETTINGS = 1_000_000
 
@@ -26,20 +29,28 @@ _SETTING = (
     r"(?:\"(?P<double>(?:[^\"\\\n]|\\.)*+)\",?|'(?P<single>[^'\n]*+)',?|(?P<bare>(?:[^\s]|[ \t]++(?![#\r\n]))*+))"
     r"(?:[ \t]++#.*)?[ \t\r]*+$"
 )
+_PUBLIC_SETTING = (
+    r"(?i)(^|[_.-])(model|region|version|tz|timezone|locale|level|env|engine|backend|driver|module|project"
+    r"|(app|project|service|site|model|db|database)_name)$"
+)
+_RECORD_SUFFIXES = (".json", ".yaml", ".yml")
 _CELL = r"(?<![^,;|\t\"'\n>])[^,;|\t\"'\n<>]{16,200}+(?![^,;|\t\"'\n<]|\" ?:)"
-_DULL = r"[\d\s:.+TZ/-]*[:/-]\d\d[:/-][\d\s:.+TZ/-]*|[\d\s.,:-]{,11}|\d+\.\d+|[0\s-]+|\$\{?\w+\}?"
+_DULL = (
+    r"[A-Za-z]{,15}|[\d\s:.+TZ/-]*[:/-]\d\d[:/-][\d\s:.+TZ/-]*|[\d\s.,:-]{,11}|\d+\.\d+|[0\s-]+|\$\{?\w+\}?"
+)
 
 
 def secret_values(data: bytes) -> Iterator[bytes]:
     """The credentials of a secret file, to be matched exactly, however short or plain they are."""
     if len(data) > _LARGEST_SETTINGS:
         return
-    for layer in Layers(data):
+    layers = Layers(data)
+    for layer in layers:
         yield from (
-            finding.value for finding in Scanner(NO_POLICY).findings(layer) if len(finding.value) >= 6
+            found.value for found in Scanner(NO_POLICY).findings_in(layer, layers) if len(found.value) >= 6
         )
         for key, value in _settings(layer.data):
-            if _is_secret_setting(key, value):
+            if _is_secret_setting(key, value) or (value.isalnum() and is_jumble(value.decode())):
                 yield value
     if compiled(r"\s*\S+\s*").fullmatch(data) and is_credential(
         data.strip().decode(errors="replace"), Grade.LIKELY
@@ -67,7 +78,13 @@ def secret_phrases(name: str, data: bytes) -> Iterator[Phrase]:
                 rest = compiled(r"(?m)^(?:[#\s].*|.*[:=].*)").sub(b"", rest)
             text = rest
         if len(text) <= _LARGEST_SETTINGS:
-            yield from _distinctive((value for _, value in _settings(text)), _SETTING_WEIGHT)
+            settings = [setting for setting in _settings(text) if not re.search(_PUBLIC_SETTING, setting[0])]
+            yield from _distinctive((value for key, value in settings if key.isupper()), _VARIABLE_WEIGHT)
+            yield from _distinctive((value for _, value in settings), _LINE_WEIGHT)
+            if name.lower().endswith(_RECORD_SUFFIXES) and not is_secret_name(name):
+                # A record spread over short lines is distinctive only as a whole.
+                run_on = phrases([fold(text).replace(b"\n", b" ")])
+                yield from (phrase for phrase in run_on if is_distinctive(phrase, _LINE_WEIGHT))
             # A setting's name is no secret: templates and code have it too.
             text = compiled(_SETTING).sub(b"", text)
         lines = filterfalse(is_boilerplate, fold(text).split(b"\n"))

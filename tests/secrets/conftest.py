@@ -1,0 +1,22 @@
+import msgspec
+import pytest
+from support import POLICY
+
+from spillgate.policy.model import Policy
+from spillgate.repo import Repo
+from spillgate.secrets.classifier import Classifier
+
+
+@pytest.fixture
+def policy():
+    return lambda **changes: msgspec.convert(POLICY | changes, Policy)
+
+
+@pytest.fixture
+def classifier(repo, policy):
+    """Makes a classifier for the scratch repository. Other keywords change the policy."""
+
+    def make(change=None, base=None, **changes):
+        return Classifier(Repo(repo.root), policy(**changes), change=change, base=base)
+
+    return make

@@ -1,0 +1,74 @@
+import os
+import subprocess
+
+import pytest
+from support import PUBLIC, SPILLGATE, token
+
+
+def test_files_are_reported_from_the_root_without_their_secrets(repo):
+    repo.write({"src/a.py": f"x = 1\ny = '{token()}'\n", "src/b.bin": b"\xff\0\0", "src/c.py": PUBLIC})
+    done = repo.run("classify", cwd="src")
+    assert done.returncode == 1
+    assert done.stdout.splitlines() == [
+        "src/a.py:2:6: secret (github-token)",
+        "src/b.bin: unknown (binary)",
+        "secret: 3 files, 1 secret, 1 unknown",
+    ]
+    finding = {"rule": "github-token", "line": 2, "column": 6}
+    file = {"path": "src/a.py", "secret_class": "secret", "findings": [finding]}
+    assert repo.json("classify", "a.py", cwd="src") == {"secret_class": "secret", "files": [file]}
+    assert repo.run("classify", "--exclude", "a.py", "--exclude", "*.bin").returncode == 0
+
+
+@pytest.mark.parametrize(("text", "status"), [(PUBLIC, 0), (token(), 1), (" \n", 1)], ids=range(3))
+def test_standard_input(repo, text, status):
+    assert repo.run("classify", "-", stdin=text).returncode == status
+
+
+def test_empty_files_hold_nothing_back_but_are_no_payload(repo):
+    repo.write({"pkg/__init__.py": "", "pkg/blank.txt": " \n"})
+    assert repo.json("classify", "pkg")["secret_class"] == "unknown"
+    repo.write({"pkg/a.py": PUBLIC})
+    assert repo.json("classify", "pkg")["secret_class"] == "non_secret"
+
+
+def test_the_policy_applies_and_an_invalid_one_is_an_error(repo):
+    repo.write({"fixtures/customers/a.txt": "hello"})
+    assert repo.run("classify", "fixtures").returncode == 0
+    repo.policy()
+    assert repo.run("classify", "fixtures").returncode == 1
+    repo.policy(secret_glob=[])
+    assert repo.run("classify", "fixtures").returncode == 2
+
+
+def test_it_works_outside_git(tmp_path):
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/a.txt").write_text(token())
+    done = subprocess.run([SPILLGATE, "classify"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.startswith("build/a.txt:1:1: secret")
+
+
+def test_a_damaged_stale_or_unwritable_cache_changes_no_verdict(repo, tmp_path):
+    def verdict(folder):
+        return repo.json("classify", "-", stdin=token(), env={"XDG_CACHE_HOME": str(folder)})["secret_class"]
+
+    assert verdict(tmp_path / "cache") == "secret"
+    first, second = (tmp_path / "cache").rglob("*.hyperscan")
+    whole = first.read_bytes()
+    first.write_bytes(second.read_bytes())
+    second.write_bytes(second.read_bytes()[:-100] + bytes(100))
+    assert verdict(tmp_path / "cache") == verdict(first / "not a folder") == "secret"
+    assert len(first.read_bytes()) == len(whole)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_a_long_run_shows_progress_on_a_terminal(repo):
+    repo.write({f"{number}.txt": "a" for number in range(2000)})
+    screen, terminal = os.openpty()
+    subprocess.run(
+        [SPILLGATE, "classify"], cwd=repo.root, stdout=subprocess.DEVNULL, stderr=terminal, timeout=60
+    )
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as output:
+        assert b"Classifying" in output.read(4096)
+    assert repo.run("classify").stderr == ""

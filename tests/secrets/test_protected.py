@@ -1,0 +1,160 @@
+import base64
+import json
+import os
+import textwrap
+import time
+
+import pytest
+from support import PUBLIC, random_text
+
+from spillgate.errors import Unreadable
+from spillgate.secrets.discovery import Discovery
+from spillgate.secrets.protected import watch
+from spillgate.secrets.verdict import Hit, Verdict
+
+ROW = "4211,Ana Ruíz,Larkspur Freight,in arrears since spring,14 Quayside Terrace,2024-03-02"
+PHRASE = "marlin-ochre-tundra-71"
+PADDING = f"{PUBLIC}\n" * 100
+DULL = {
+    "NODE_ENV": "development",
+    "PORT": "8080",
+    "REGION": "us-east-1",
+    "MODEL": "claude-sonnet-4-5-20250929",
+    "BASE_URL": "https://api.openai.com/v1",
+    "CACHE": "redis://localhost:6379/0",
+    "ZONE": "America/New_York",
+    "NEXT_PUBLIC_SUPABASE_URL": "http://localhost:3000",
+    "OPENAI_API_KEY": "your-api-key-here",
+    "DB_PASSWORD": "postgres",
+}
+SHAPES = {
+    "prompt": lambda text: f"Summarise: {text}, please",
+    "long prompt": lambda text: f"{PADDING}{text}\n{PADDING}",
+    "numbered request": lambda text: json.dumps({"content": f"{PADDING}    12→{text}\n"}),
+    "diff": lambda text: f"@@ -1 +0,0 @@\n-{text}\n",
+    "wrapped": lambda text: textwrap.fill(text, 40, subsequent_indent="    "),
+    "base64": lambda text: base64.b64encode(f"some notes {text}".encode()),
+}
+
+
+def rules(verdict):
+    return {hit.rule for hit in verdict.hits}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("other_rows", [0, 3000])
+def test_a_row_of_a_secret_file_is_recognised(repo, classifier, shape, other_rows):
+    others = "".join(f"{row},{random_text(20, row)}\n" for row in range(other_rows))
+    repo.write({"fixtures/customers/all.csv": f"id,name,company,status,address,created_at\n{others}{ROW}\n"})
+    assert rules(classifier().text(SHAPES[shape](ROW))) == {"protected-content"}
+    assert classifier().text(SHAPES[shape]("id,name,company,status,address,created_at")) == Verdict(
+        "non_secret"
+    )
+
+
+def test_a_cell_is_recognised_in_another_format(repo, classifier):
+    repo.write({"fixtures/customers/all.csv": ROW})
+    assert classifier().text('{"street": "14 Quayside Terrace"}').secret_class == "secret"
+
+
+def test_a_record_of_short_lines_is_recognised_but_not_its_city(repo, classifier):
+    record = {"name": "Ana Ruiz", "city": "San Francisco", "plan": "gold", "debt": 4211}
+    repo.write({"fixtures/customers/a.json": json.dumps(record, indent=2)})
+    assert classifier().text(json.dumps(record)).secret_class == "secret"
+    assert classifier().text("The weather in San Francisco").secret_class == "non_secret"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize(
+    "line",
+    ["DB_PASS={}", "export DB_PASS='{}'  # café", 'CODE = "{}"', "# OLD={}", "URL=db://app:{}@db/app", "{}"],
+)
+def test_one_value_of_an_ignored_dotenv_file_is_recognised(repo, classifier, line, encoding):
+    repo.write({".gitignore": "api/\n", "api/.env": f"PORT=1\r\n{line.format(PHRASE)}\r\n".encode(encoding)})
+    assert classifier().text(f"I typed\n{PHRASE}").hits == (Hit("protected-content", 2, 1),)
+
+
+def test_a_short_password_is_matched_exactly(repo, classifier):
+    repo.write({".env": "DB_PASS=" + 'q"7!\\z'})
+    assert classifier().text(json.dumps('login -pq"7!\\z')).secret_class == "secret"
+
+
+def test_dull_values_and_boilerplate_do_not_count(repo, classifier):
+    body = "\n".join(random_text(64, line) for line in range(4))
+    public = {
+        ".env": "# Database configuration\n" + "".join(f"{name}={value}\n" for name, value in DULL.items()),
+        "ca.pem": f"# Issuer: Larkspur Freight Root Authority\n-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n",
+        "fixtures/customers/load.py": "# Copyright Larkspur Freight Limited\nfrom collections import defaultdict, namedtuple\n",
+    }
+    repo.write(public)
+    assert [classifier().text(text).hits for text in public.values()] == [(), (), ()]
+
+
+def test_what_a_template_or_a_known_fake_publishes_does_not_count(repo, classifier):
+    repo.write(
+        {
+            ".env.example": "SHOP=juniper-glacier-heron\n",
+            ".env": f"SHOP=juniper-glacier-heron\nDB_PASS={PHRASE}\n",
+        }
+    )
+    assert classifier(known_fakes=[PHRASE]).text(f"juniper-glacier-heron {PHRASE}").hits == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("DEPLOY_PASSWORD", "{}"), ("SPILLGATE_REMOTE_API_KEY", "{}"), ("DATABASE_URL", "db://app:{}@db/app")],
+)
+def test_the_value_of_a_secret_variable_is_recognised(classifier, monkeypatch, name, value):
+    monkeypatch.setenv("GIT_BRANCH", PHRASE)
+    assert classifier().text(PHRASE).secret_class == "non_secret"
+    monkeypatch.setenv(name, value.format(PHRASE))
+    assert classifier().text(f"{PADDING}{PHRASE}").secret_class == "secret"
+
+
+def test_new_changed_and_removed_files_are_noticed_within_two_seconds(repo, classifier, monkeypatch):
+    now = [time.monotonic()]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    shared = classifier()
+    for content, expected in (("", "non_secret"), (PHRASE, "secret"), (PHRASE[::-1], "non_secret")):
+        repo.write({"new/.env.local": f"CODE={content}"})
+        now[0] += 2.01
+        assert shared.text(PHRASE).secret_class == expected
+
+
+def test_steady_use_does_not_list_the_repository_each_time(classifier, monkeypatch):
+    runs, run = [], Discovery.run
+    monkeypatch.setattr(time, "monotonic", lambda: 100.0)
+    monkeypatch.setattr(Discovery, "run", lambda self: runs.append(1) or run(self))
+    shared = classifier()
+    assert {shared.text(PUBLIC).secret_class for _ in range(50)} == {"non_secret"}
+    assert len(runs) == 1
+
+
+def test_past_the_size_limit_payloads_are_unknown(repo, classifier):
+    repo.write({"fixtures/customers/dump.sql": ""})
+    os.truncate(repo.root / "fixtures/customers/dump.sql", watch.MAX_PROTECTED_BYTES + 1)
+    assert classifier().text(PUBLIC) == Verdict("unknown", (Hit("protected-too-large"),))
+
+
+def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
+    def cached(name):
+        repo.run("classify", "-", stdin=PADDING, env={"XDG_CACHE_HOME": str(tmp_path / name)})
+        return {path.name: path.stat().st_size for path in (tmp_path / name).rglob("*.*")}
+
+    plain = cached("plain")
+    repo.write({".env": f"DB_PASS={PHRASE}"})
+    repo.policy(known_fakes=["juniper-glacier"], secret_patterns={"name": "Bluebird"})
+    assert cached("protected") == plain != {}
+
+
+def test_a_quoted_file_is_named(repo, classifier):
+    line = "rebate = tier_table[region].floor * volume_discount(order.units, order.season)"
+    common = (
+        'import collections.abc as abstract_collections\nif __name__ == "__main__":\n    return self.value\n'
+    )
+    repo.write({"a.py": common, "b.py": f"{common}{line}\n".encode("utf-16")})
+    names = ["missing.py", "a.py", "b.py"]
+    assert classifier().quoted_file(json.dumps(f"Review:\n  7\t{line}"), names) == "b.py"
+    assert classifier().quoted_file(common, names) is None
+    with pytest.raises(Unreadable):
+        classifier().quoted_file("\\" * 20_000, names)
