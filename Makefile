@@ -16,8 +16,10 @@ lint: .venv/dev
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
 
-bench: .venv/dev
-	$(RUN) $(BIN)/python benchmarks/run_all.py
+bench: .venv/dev .bench/peers
+	for script in interfaces classify batch router router_soak; do \
+	  PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.bench/peers/bin" $(BIN)/python benchmarks/$$script.py || exit; echo; \
+	done
 
 docs: .venv/runtime
 	$(BIN)/python scripts/generate_docs.py
@@ -30,6 +32,10 @@ pins:
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q src
 	touch $@
+
+.bench/peers:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet kingfisher-bin==2.14.0 "litellm[proxy]==1.108.22" || { rm -r $@; exit 1; }
 
 # The tests install the hooks and the Action from these, with no network.
 .venv/wheels: .venv/runtime action/pins.txt

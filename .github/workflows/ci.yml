@@ -41,6 +41,5 @@ jobs:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: ${{ matrix.python }}
-      - run: python -m venv .venv
-      - run: . .venv/*/activate && pip install --editable ".[dev]" && pytest -n auto --dist loadfile
+      - run: make test PYTHON=python
         shell: bash

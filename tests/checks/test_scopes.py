@@ -129,6 +129,15 @@ def test_reading_nothing_is_never_a_success(repo, args):
     assert (done.returncode, done.stdout) == (2, "")
 
 
+def test_a_repository_large_enough_for_workers(repo):
+    repo.stage({f"lib/{n}.py": f"x = {n}\n" for n in range(700)} | {"lib/350.py": LEAK})
+    report = repo.json("check")
+    assert ([finding["path"] for finding in report["findings"]], report["files_read"]) == (
+        ["lib/350.py"],
+        701,
+    )
+
+
 def test_outside_git(repo):
     (repo.root / ".git").rename(repo.root.parent / "moved")
     repo.write({"src/a.py": LEAK})

@@ -95,7 +95,13 @@ def test_a_bad_entry_names_its_line_and_nothing_offloads(repo, lanes, text, word
 
 
 def test_a_manifest_saved_on_windows(repo, lanes):
-    repo.write({"jobs.yaml": GOOD.replace("\n", "\r\n").encode("utf-16")})
+    repo.write(
+        {
+            "jobs.yaml": GOOD.replace("name: a", "name: cafe\u0301 (docs)")
+            .replace("\n", "\r\n")
+            .encode("utf-16")
+        }
+    )
     assert repo.json("route", "--jobs", "jobs.yaml")["jobs"][0]["lane"] == "remote"
 
 

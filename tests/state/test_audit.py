@@ -107,13 +107,14 @@ def test_ledger_text_stays_text(repo):
     ("content", "args", "words"),
     [
         (None, [], "no ledger"),
-        ("not a ledger\n", [], "no ledger records"),
+        ("not\na ledger\n", [], "no ledger records"),
+        ("\n", [], "no ledger"),
         (json.dumps(DECISION | {"version": 2}), [], "upgrade"),
         (json.dumps(DECISION), ["d9"], "no such decision"),
         (json.dumps(DECISION), ["missing.jsonl"], "no ledger"),
         (json.dumps(DECISION), ["--since", "soon"], "7d"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_cannot_be_audited_exits_2(repo, content, args, words):
     repo.write({".spillgate/ledger.jsonl": content} if content else {})

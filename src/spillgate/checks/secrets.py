@@ -4,17 +4,19 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import compress
 
 from spillgate.checks.finding import Finding
 from spillgate.checks.scope import Change, Scope, diff
-from spillgate.checks.suppress import Suppressions
+from spillgate.checks.suppress import Suppressions, may_hold_suppressions
 from spillgate.display import quoted
 from spillgate.errors import Missing, Unreadable
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
 from spillgate.secrets.credentials import Credential, CredentialFinder
 from spillgate.secrets.names import SecretFiles, ignored_files, suggested_glob
-from spillgate.trees import GitTree
+from spillgate.secrets.parallel import map_files
+from spillgate.trees import GitTree, WorkingTree
 
 MAX_FILE_BYTES = 200_000_000
 _DISMISS = "If it is not real, add the value to known_fakes, or end its line with `pragma: allowlist secret`."
@@ -45,19 +47,36 @@ class SecretsCheck:
         yield from self._glob_gaps(filter(scope.covers, dict.fromkeys(names)))
         yield from self._protected_additions(changes)
         reported = set()
-        for file in files:
-            if scope.covers(file.path):
-                found = [f for f in self._scan(file) if (f.path, f.identity) not in reported]
-                reported |= {(f.path, f.identity) for f in found}
-                yield from found
+        for file in self._worth_a_look(files):
+            found = [f for f in self._scan(file) if (f.path, f.identity) not in reported]
+            reported |= {(f.path, f.identity) for f in found}
+            yield from found
         if scope.against_base:
             self._count_untouched({change.path for change in changes})
 
     def _count_untouched(self, touched: set[str]) -> None:
         """A commit cannot wait for this, but a pull request can."""
-        for file in self._tracked_files([]):
-            if file.path not in touched and self._scope.covers(file.path):
-                self.older += sum(not self._suppressions.silences(finding) for finding in self._scan(file))
+        for file in self._worth_a_look(
+            [each for each in self._tracked_files([]) if each.path not in touched]
+        ):
+            self.older += sum(not self._suppressions.silences(finding) for finding in self._scan(file))
+
+    def _worth_a_look(self, files: list[Change]) -> list[Change]:
+        """Files on disk are sifted on all cores first. Workers cannot share the pipe that blobs come by."""
+        files = [file for file in files if self._scope.covers(file.path)]
+        if not isinstance(self._scope.tree, WorkingTree):
+            return files
+        names = [file.path for file in files if not file.blob]
+        clean = set(compress(names, map_files(self._is_clean, names)))
+        self.read |= clean
+        return [file for file in files if file.blob or file.path not in clean]
+
+    def _is_clean(self, path: str) -> bool:
+        try:
+            data = self._scope.tree.read(path, MAX_FILE_BYTES)
+            return not may_hold_suppressions(data) and not self._finder.find(path, data)
+        except Unreadable:
+            return False
 
     def _tracked_files(self, staged: list[Change]) -> list[Change]:
         """Each as it is on disk, and as staged where that differs. A file named by the caller counts."""

@@ -37,8 +37,7 @@ class Suppressions:
 
     def note(self, path: str, data: bytes, rules: Collection[str] | None = None) -> None:
         """Take in a file's comments. `rules` are those it was checked for; None means the agent rules."""
-        # A NUL among the first bytes means UTF-16.
-        if b"allow[" not in data and b"\0" not in data[:4]:
+        if not may_hold_suppressions(data):
             return
         for inline in _parse(path, decode_text(data, "replace")):
             self._inline.setdefault(path, set()).add(inline)
@@ -77,6 +76,11 @@ class Suppressions:
             else:
                 message = "this comment gives no reason, so it silences nothing"
                 yield Finding(*place, "allow-unused", message, "Say why after the closing bracket.")
+
+
+def may_hold_suppressions(data: bytes) -> bool:
+    # A NUL among the first bytes may mean UTF-16.
+    return b"allow[" in data or b"\0" in data[:4]
 
 
 def _parse(path: str, text: str) -> Iterator[_Inline]:

@@ -1,5 +1,7 @@
 """The command line. Each command is a module of its own, imported only when it is called."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -59,6 +61,9 @@ def spillgate(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    # Most commands are over in a blink, and the collector's passes over fresh imports find nothing.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -46,7 +46,7 @@ def _fit(value: Any, kind: inspect.Type, where: KeyPath, found: list[Mismatch]) 
     fits, wanted = _judge(value, kind)
     if fits:
         return value
-    remedy = f"Write {wanted}."
+    remedy = "Correct the value."
     if isinstance(kind, inspect.LiteralType) and isinstance(value, str):
         remedy = suggestion(value, map(str, kind.values))
     found.append(Mismatch(where, f"{dotted(where)} is {quoted(value)}, but must be {wanted}", remedy))

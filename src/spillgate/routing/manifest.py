@@ -76,9 +76,9 @@ def _mistakes(entries: list[Any], repo: Repo, policy: Policy) -> Iterator[Mismat
             if name.casefold() in names:
                 found.append((("name",), "is taken", "Give each job its own name."))
             # The name becomes a file name and a matrix value.
-            if not re.fullmatch(r"\w[\w .+@-]{0,99}", name):
+            if not (name.isprintable() and re.fullmatch(r"\w(?:[\w .,:()+@-]|[^\0-\x7f]){0,59}", name)):
                 found.append(
-                    (("name",), "is not a plain name", "Use up to 100 letters, digits, spaces and ._-+@.")
+                    (("name",), "is not a plain name", "Use up to 60 letters, digits, spaces and ._-+@:,().")
                 )
             names.add(name.casefold())
         if (surface := entry.get("surface")) and surface not in policy.surfaces:

@@ -26,15 +26,15 @@ class LedgerReader:
             for file in (sorted(place.rglob("*.jsonl")) if place.is_dir() else [place])
         ]
         self.files = list({file.resolve(): file for file in found if file.exists()}.values())
-        self.damaged = 0
-        if not self.files:
-            raise SpillgateError("there is no ledger to read; `route`, `run` and `serve` write one")
+        self.damaged = self._whole = 0
 
     def __iter__(self) -> Iterator[Decision | Outcome]:
         for path in self.files:
             if not path.is_file():
                 raise SpillgateError(f"{printable(str(path))} is not a regular file")
             yield from self._records(path)
+        if not self._whole:
+            raise SpillgateError("there is no ledger to read; `route`, `run` and `serve` write one")
 
     def _records(self, path: Path) -> Iterator[Decision | Outcome]:
         decision, outcome = msgspec.json.Decoder(Decision).decode, msgspec.json.Decoder(Outcome).decode
@@ -51,9 +51,11 @@ class LedgerReader:
                     _require_known_version(path, line)
                 whole += 1
                 yield record
-        if damaged and not whole:
+        # One line may be torn. More, with nothing whole among them, is another kind of file.
+        if damaged > 1 and not whole:
             raise SpillgateError(f"{printable(str(path))} holds no ledger records in UTF-8")
         self.damaged += damaged
+        self._whole += whole
 
 
 def _require_known_version(path: Path, line: str) -> None:

@@ -1,0 +1,82 @@
+"""Fan-out, the ledger and the audit at scale."""
+
+import os
+import random
+import statistics
+import subprocess
+import time
+import timeit
+
+import msgspec
+import yaml
+from corpus import alternate
+from scenes import committed, lanes, row, write, write_policy
+
+from spillgate import Gate, Job
+from spillgate.state.ledger import ROTATE_AT_BYTES
+from spillgate.state.records import Outcome
+
+JOB = Job("nightly", "Summarise the design.")
+
+
+def fan_out() -> None:
+    root = committed("committed-30", megabytes=30)
+    write_policy(root, **lanes())
+    folders = sorted({path.parent.relative_to(root).as_posix() for path in root.rglob("*.py")})
+    jobs = [
+        {
+            "name": f"job-{n}",
+            "surface": "nightly",
+            "prompt": f"Review part {n}.",
+            "paths": [folders[n % len(folders)]],
+        }
+        for n in range(1000)
+    ]
+    write(root, {".git/jobs.yaml": yaml.safe_dump({"jobs": jobs})})
+    commands = {
+        "": ["spillgate", "route", "--jobs", ".git/jobs.yaml", "--format", "json"],
+        "one `classify` of the tree": ["spillgate", "classify", ".", "--format", "json"],
+    }
+    times = alternate(commands, 5, root)
+    row("`route --jobs`, 1,000 jobs over 30 MB", times.pop(""), times)
+
+
+def ledger_and_audit() -> None:
+    root = committed("empty")
+    write_policy(root, **lanes())
+    gate = Gate.load(root)
+    decision = gate.route(JOB)
+    ledger = root / ".spillgate/ledger.jsonl"
+
+    def decide() -> float:
+        return statistics.median(timeit.repeat(lambda: gate.route(JOB), number=1, repeat=500))
+
+    row("`Gate.route`, empty ledger", decide(), {})
+    line = msgspec.json.encode(decision) + b"\n"
+    ledger.write_bytes(line * (ROTATE_AT_BYTES * 9 // 10 // len(line)))
+    row("`Gate.route`, ledger nearly due to rotate", decide(), {})
+
+    rng = random.Random(0)
+    with open(ledger, "wb") as file:
+        for number in range(700_000):
+            record = msgspec.structs.replace(
+                decision, id=rng.randbytes(8).hex(), prework_ms=rng.expovariate(0.1)
+            )
+            file.write(msgspec.json.encode(record) + b"\n")
+            if number % 7 < 3:
+                total_ms = rng.expovariate(0.001)
+                outcome = Outcome(id=record.id, event="request", lane="remote", status=200, total_ms=total_ms)
+                file.write(msgspec.json.encode(outcome) + b"\n")
+    started = time.perf_counter()
+    audit = subprocess.Popen(["spillgate", "audit"], cwd=root, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(audit.pid, 0)
+    ledger.unlink()
+    if status:
+        raise SystemExit("the audit failed")
+    row(f"`audit`, a million records, in {usage.ru_maxrss / 1000:.0f} MB", time.perf_counter() - started, {})
+
+
+if __name__ == "__main__":
+    print("| work | spillgate | beside it |\n|---|---|---|")
+    ledger_and_audit()
+    fan_out()
