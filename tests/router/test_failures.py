@@ -30,6 +30,15 @@ def test_a_remote_that_fails_before_its_first_byte_falls_back_to_local(site):
         assert outcome["lane"] == "local" and outcome["note"].startswith("fell back to local")
 
 
+def test_a_request_does_not_wait_for_a_remote_that_has_gone_silent(site):
+    site.remote.hold()
+    connection = site.serve().begin(chat())
+    wait_until(lambda: site.remote.seen)
+    site.remote.shutdown()
+    site.remote.socket.close()
+    assert connection.getresponse().headers["x-spillgate-lane"] == "local"
+
+
 def test_a_failed_local_request_is_never_tried_on_the_remote(site):
     site.local.probes["/status"] = {"queue_depth": 0}
     router = site.serve()

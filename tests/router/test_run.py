@@ -78,6 +78,31 @@ def test_a_signal_reaches_the_command(site):
         assert b"requests:" in process.stderr.read()
 
 
+@posix_only
+def test_ctrl_c_at_a_terminal_reaches_the_command_once(site):
+    code = """if True:
+        import os, signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGUSR1})
+        print("up", flush=True)
+        signal.sigwait({signal.SIGINT})
+        os.kill(os.getppid(), signal.SIGUSR1)
+        signal.sigwait({signal.SIGUSR1})
+        print("again" if signal.sigpending() else "once")
+    """
+    keyboard, terminal = os.openpty()
+    at_terminal = f"import os, sys; out = os.dup(1); os.login_tty({terminal}); os.dup2(out, 1)"
+    start = python(f"{at_terminal}; os.execv(sys.argv[1], sys.argv[1:])")[1:]
+    command = [*start, SPILLGATE, "run", *JOB, *python(code)]
+    with subprocess.Popen(
+        command, cwd=site.repo.root, stdout=subprocess.PIPE, pass_fds=[terminal]
+    ) as process:
+        assert process.stdout.readline() == b"up\n"
+        os.write(keyboard, b"\x03")
+        assert (process.stdout.readline(), process.wait(60)) == (b"once\n", 0)
+    os.close(keyboard)
+    os.close(terminal)
+
+
 def test_the_command_never_gets_a_real_key(site):
     real = dict.fromkeys(("SPILLGATE_REMOTE_API_KEY", "COPY"), "far-side")
     real |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENROUTER_API_KEY"), "vendor-side")

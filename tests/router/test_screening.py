@@ -196,6 +196,13 @@ def test_an_ordinary_tool_call_leaves(shared, arguments):
     assert route(shared, tool_turn(arguments)) == LEAVES
 
 
+def test_the_same_call_is_judged_again_once_its_path_is_a_link(shared):
+    call = tool_turn({"path": "later.txt"})
+    assert route(shared, call) == LEAVES
+    os.symlink("certs/site.key", shared.repo.root / "later.txt")
+    assert route(shared, call)[0] == "secret_stays_local"
+
+
 def test_nothing_kept_or_shown_holds_request_text(shared):
     secret, session = token(7), "session-of-its-own"
     reply = shared.router.ask(chat(f"{PUBLIC} {secret}"), f"/v1/{secret}?q={secret}", {"session-id": session})

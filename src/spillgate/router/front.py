@@ -1,6 +1,8 @@
 """One request, from its arrival to its outcome."""
 
 import asyncio
+import math
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -21,6 +23,8 @@ from spillgate.routing.gate import Gate
 from spillgate.state.conversations import Conversations
 from spillgate.state.ledger import LedgerError
 from spillgate.state.records import Decision
+
+FIRST_EVENT_TIMEOUT_S = 60
 
 
 class Front:
@@ -98,12 +102,17 @@ class Front:
     async def _offload(self, relay: Relay, contents: Contents, decision: Decision) -> web.StreamResponse:
         assert self._remote is not None
         # A local runtime would answer without the history that the remote holds.
-        can_fall_back = self._local is not None and decision.reason != "pinned_remote"
+        if self._local is None or decision.reason == "pinned_remote":
+            return await relay.carry(self._remote, contents)
+        # An unstreamed reply can take minutes, so only the probe tells a slow remote from a lost one.
+        limit = time.monotonic() + (FIRST_EVENT_TIMEOUT_S if contents.streams else math.inf)
+
+        def give_up() -> bool:
+            return time.monotonic() > limit or self._monitor.is_remote_silent()
+
         try:
-            return await relay.carry(self._remote, contents, can_fall_back)
+            return await relay.carry(self._remote, contents, give_up)
         except LaneFailed as failure:
-            if not can_fall_back:
-                raise
             relay.notes.append(f"fell back to local: {failure}")
         relay.marks["x-spillgate-reason"] = "remote_unreachable"
         return await self._serve_locally(relay, contents, decision)
@@ -111,17 +120,16 @@ class Front:
     async def _serve_locally(
         self, relay: Relay, contents: Contents, decision: Decision
     ) -> web.StreamResponse:
-        if decision.lane == "refuse":
-            raise Refusal(503, f"no lane can take this request now ({decision.reason})")
+        request, status, reason = relay.request, self._monitor.local(), decision.reason
+        # The probe may have failed since the decision, and then the runtime's aliases are not known.
+        if decision.lane == "refuse" or (self._local and status.error):
+            raise Refusal(503, f"no lane can take this request now ({reason})")
         if self._local is None:
-            raise Refusal(
-                403, f"this request must stay local ({decision.reason}), and there is no local runtime"
-            )
-        request = relay.request
-        refuse_hidden_cloud(request, contents, self._local.models(request, contents), self._monitor.local())
+            raise Refusal(403, f"this request must stay local ({reason}), and there is no local runtime")
+        refuse_hidden_cloud(request, contents, self._local.models(request, contents), status)
         relay.lane = "local"
         async with self._queue.turn(request):
-            return await relay.carry(self._local, contents, can_fall_back=False)
+            return await relay.carry(self._local, contents)
 
     def _finish(self, relay: Relay, decision: Decision) -> None:
         self._queue.leave(relay.request)

@@ -88,6 +88,11 @@ class Monitor:
     def remote(self) -> RemoteStatus:
         return self._remote.latest()
 
+    def is_remote_silent(self) -> bool:
+        """An error status does not count: a remote that limits its probes may still be answering."""
+        error = self.remote().error
+        return error is not None and not error.startswith("status")
+
     def power_pressure(self) -> bool:
         return self._power.latest()
 

@@ -32,10 +32,11 @@ class NamedFiles:
             self._seen = {}
         seen = self._seen
         holds: Holds = {}
-        for arguments in calls:
-            key = hash(arguments if isinstance(arguments, str) else repr(arguments))
-            if key not in seen:
-                seen[key] = self._judge_call(arguments)
+        for place, arguments in enumerate(calls, 1):
+            key = hash((place, arguments if isinstance(arguments, str) else repr(arguments)))
+            # The newest call has only just run, on files and links that may have changed.
+            if key not in seen or place == len(calls):
+                seen[key] = seen.get(key, {}) | self._judge_call(arguments)
             holds |= seen[key]
         return holds
 

@@ -3,6 +3,8 @@
 import asyncio
 import re
 import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
 from aiohttp import web
@@ -16,7 +18,7 @@ from spillgate.state.conversations import Conversations
 from spillgate.state.records import Decision, Outcome
 
 CLIENT_LEFT = 499
-REMOTE_FIRST_EVENT_TIMEOUT_S = 60
+_GIVE_UP_CHECK_S = 0.5
 # Any other error from the remote is about the remote, not about the request.
 _REQUEST_AT_FAULT = (400, 413, 422)
 _DROPPED_HEADERS = re.compile(
@@ -48,25 +50,24 @@ class Relay:
         self.notes: list[str] = []
         self.marks: dict[str, str] = {}
 
-    async def carry(self, upstream: Upstream, contents: Contents, can_fall_back: bool) -> web.StreamResponse:
+    async def carry(
+        self, upstream: Upstream, contents: Contents, give_up: Callable[[], bool] | None = None
+    ) -> web.StreamResponse:
+        """`give_up` is for when another lane could stand in. It is asked until the first byte comes."""
         self.lane = upstream.lane
-        is_timed = upstream.lane == "remote" and contents.streams
         try:
-            async with (
-                asyncio.timeout(REMOTE_FIRST_EVENT_TIMEOUT_S if is_timed else None) as first_byte,
-                upstream.send(self.request, contents) as reply,
-            ):
-                self._check_status(reply.status, can_fall_back)
-                is_whole = reply.content_length is not None and reply.content_length <= MAX_BODY_BYTES
-                first = await (reply.read() if is_whole else reply.content.readany())
-                first_byte.reschedule(None)
+            async with AsyncExitStack() as connection:
+                async with _until(give_up):
+                    reply = await connection.enter_async_context(upstream.send(self.request, contents))
+                    self._check_status(reply.status, has_stand_in=give_up is not None)
+                    is_whole = reply.content_length is not None and reply.content_length <= MAX_BODY_BYTES
+                    first = await (reply.read() if is_whole else reply.content.readany())
                 if not first and reply.status == 200 and self.request.endpoint.dialect:
                     raise LaneFailed(self.lane, "an empty reply")
                 return await self._pass_on(reply, first, is_whole)
         except _UPSTREAM_ERRORS as error:
-            raise LaneFailed(
-                self.lane, "time-out" if isinstance(error, TimeoutError) else "no reply"
-            ) from None
+            cause = "time-out" if isinstance(error, TimeoutError) else "no reply"
+            raise LaneFailed(self.lane, cause) from None
 
     def refuse(self, refusal: Refusal) -> web.StreamResponse:
         if not isinstance(refusal, LaneFailed):
@@ -87,16 +88,13 @@ class Relay:
             note="; ".join(notes) or None,
         )
 
-    def _check_status(self, status: int, can_fall_back: bool) -> None:
+    def _check_status(self, status: int, has_stand_in: bool) -> None:
         # A client would follow a redirect with the whole request, to wherever it points.
         is_redirect = 300 <= status < 400
         # Such a reply may quote the remote's key.
         rejects_key = self.lane == "remote" and status in (401, 403)
-        if (
-            is_redirect
-            or rejects_key
-            or (can_fall_back and status >= 400 and status not in _REQUEST_AT_FAULT)
-        ):
+        is_lanes_fault = status >= 400 and status not in _REQUEST_AT_FAULT
+        if is_redirect or rejects_key or (has_stand_in and is_lanes_fault):
             raise LaneFailed(self.lane, f"status {status}")
 
     async def _pass_on(
@@ -154,3 +152,21 @@ class Relay:
 
     def _elapsed_ms(self) -> float:
         return round((time.perf_counter() - self._started) * 1000, 1)
+
+
+@asynccontextmanager
+async def _until(give_up: Callable[[], bool] | None) -> AsyncIterator[None]:
+    """Raises TimeoutError once `give_up` says so."""
+
+    async def watch(deadline: asyncio.Timeout) -> None:
+        while give_up:
+            await asyncio.sleep(_GIVE_UP_CHECK_S)
+            if give_up():
+                return deadline.reschedule(0)
+
+    async with asyncio.timeout(None) as deadline:
+        watching = asyncio.create_task(watch(deadline))
+        try:
+            yield
+        finally:
+            watching.cancel()
