@@ -80,7 +80,8 @@ def test_a_patterns_own_text_is_no_finding(repo, find):
 
 
 def test_a_pragma_hides_one_line(find):
-    text = f"{token(1)}  # {PRAGMA}\r\n{token(2)}\n  // {NEXT_LINE}\n{token(3)}\n{token(4)} # {NEXT_LINE}\n{token(5)}\n"
+    text = f"{token(1)}  # {PRAGMA}\r\n{token(2)}\n  // {NEXT_LINE}\n"
+    text += f"{token(3)}\n{token(4)} # {NEXT_LINE}\n{token(5)}\n"
     assert lines(find(text)) == lines(find(text.encode("utf-16"))) == [2, 5, 6]
     assert lines(find(json.dumps({"result": f"# {PRAGMA}\n{token()}"}))) == [1]
 

@@ -58,7 +58,8 @@ def test_detect_secrets_is_imported_only_for_a_candidate_and_never_connects(repo
     script = """if True:
         import sys
         events = []
-        sys.addaudithook(lambda name, _: name in ("socket.connect", "socket.getaddrinfo") and events.append(name))
+        watched = ("socket.connect", "socket.getaddrinfo")
+        sys.addaudithook(lambda name, _: name in watched and events.append(name))
         from spillgate import classify
         for text in sys.argv[1:]:
             print(classify(text).secret_class, "detect_secrets" in sys.modules, events)

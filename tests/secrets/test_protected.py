@@ -81,10 +81,11 @@ def test_a_short_password_is_matched_exactly(repo, classifier):
 
 def test_dull_values_and_boilerplate_do_not_count(repo, classifier):
     body = "\n".join(random_text(64, line) for line in range(4))
+    certificate = f"-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n"
     public = {
         ".env": "# Database configuration\n" + "".join(f"{name}={value}\n" for name, value in DULL.items()),
-        "ca.pem": f"# Issuer: Larkspur Freight Root Authority\n-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n",
-        "fixtures/customers/load.py": "# Copyright Larkspur Freight Limited\nfrom collections import defaultdict, namedtuple\n",
+        "ca.pem": f"# Issuer: Larkspur Freight Root Authority\n{certificate}",
+        "fixtures/customers/a.py": "# Copyright Larkspur Freight\nfrom collections import namedtuple\n",
     }
     repo.write(public)
     assert [classifier().text(text).hits for text in public.values()] == [(), (), ()]

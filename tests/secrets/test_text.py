@@ -169,8 +169,9 @@ def test_threads_share_one_classifier(classifier):
 
 
 FRAGMENTS = [
-    *"\\\"'\n\r\t\0=:,|%&@{ ", "\\u00", "\\x", "\\ud83d", "\\400", "&#1", ";", "password", "kind: Secret", "data:", "://", "a.io",
-    "eyJhbGciOiJIUzI1", "0000: ", "41 " * 9, "QUJD" * 12, "H4sIA", "a\0" * 9, "\x1b[1m", "é", "Basic ", "api_",
+    *"\\\"'\n\r\t\0=:,|%&@{ ", "\\u00", "\\x", "\\ud83d", "\\400", "&#1", ";", "password", "kind: Secret",
+    "data:", "://", "a.io", "eyJhbGciOiJIUzI1", "0000: ", "41 " * 9, "QUJD" * 12, "H4sIA",
+    "a\0" * 9, "\x1b[1m", "é", "Basic ", "api_",
 ]  # fmt: skip
 
 

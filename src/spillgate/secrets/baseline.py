@@ -1,6 +1,5 @@
 """Audited entries of a detect-secrets baseline. It is read as data: its plugins and filters are ignored."""
 
-import hashlib
 from contextlib import suppress
 
 import msgspec
@@ -102,4 +101,6 @@ class Baseline:
 
 
 def _hash(value: bytes) -> str:
+    import hashlib  # Slow to import, and most repositories have no baseline.
+
     return hashlib.sha1(value, usedforsecurity=False).hexdigest()

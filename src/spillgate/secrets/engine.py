@@ -1,8 +1,8 @@
 """Hyperscan: many patterns in one linear pass, compiled once per machine."""
 
-import hashlib
 import os
 import threading
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +14,6 @@ from spillgate.files import read_regular, replacing
 
 MAX_CANDIDATES = 1_000_000
 _MAX_CACHE_BYTES = 50_000_000
-_DIGEST_BYTES = 32
 
 Candidate = tuple[int, int, int]
 """The index of a pattern, and where its match starts (0 unless that was asked for) and ends."""
@@ -56,13 +55,13 @@ def cached_matcher(patterns: Sequence[tuple[str, bool]]) -> Matcher:
 
     Each comes with whether its start is wanted, which is cheap only for simple patterns.
     """
-    key = repr(patterns).encode()
-    path = _cache_folder() / f"{hashlib.sha256(key).hexdigest()[:16]}.hyperscan"
+    key = zlib.crc32(repr(patterns).encode())
+    path = _cache_folder() / f"{key:08x}.hyperscan"
     # Hyperscan itself refuses a database of another version or for another processor.
     with suppress(Unreadable, hyperscan.error):
         stored = read_regular(path, _MAX_CACHE_BYTES)
-        digest, compiled = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if digest == hashlib.sha256(key + compiled).digest():
+        compiled = stored[4:]
+        if stored.startswith(_checksum(compiled, key)):
             return Matcher(hyperscan.loadb(compiled, hyperscan.HS_MODE_BLOCK))
     flags = [hyperscan.HS_FLAG_SOM_LEFTMOST * with_start for _, with_start in patterns]
     database = _compile([pattern.encode() for pattern, _ in patterns], flags)
@@ -71,8 +70,13 @@ def cached_matcher(patterns: Sequence[tuple[str, bool]]) -> Matcher:
         if path.is_absolute():  # With no home folder, it would land in the repository.
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with replacing(path, 0o600) as file:
-                file.write(hashlib.sha256(key + compiled).digest() + compiled)
+                file.write(_checksum(compiled, key) + compiled)
     return Matcher(database)
+
+
+def _checksum(compiled: bytes, key: int) -> bytes:
+    """It covers the patterns too, so a whole file that was made from other ones is refused as well."""
+    return zlib.crc32(compiled, key).to_bytes(4)
 
 
 def _compile(expressions: list[bytes], flags: list[int]) -> hyperscan.Database:

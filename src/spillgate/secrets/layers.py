@@ -11,7 +11,7 @@ from spillgate.files import decode_text
 from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_long_run, read_blobs
 from spillgate.secrets.carriers.containers import is_container, unpack
 from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
-from spillgate.secrets.detectors import bindings, contexts, emails, formats, shapes
+from spillgate.secrets.detectors import bindings, commands, contexts, emails, formats, nearby, shapes, vendors
 from spillgate.secrets.engine import MAX_CANDIDATES, Candidate, Matcher, cached_matcher
 
 MAX_DEPTH = 12
@@ -26,12 +26,15 @@ DETECTORS = (
     *shapes.KEY_DETECTORS,
     *formats.DETECTORS,
     *shapes.DETECTORS,
+    vendors.DETECTOR,
     *contexts.DETECTORS,
+    *commands.DETECTORS,
     *bindings.DETECTORS,
+    nearby.DETECTOR,
     emails.DETECTOR,
 )
 _FIRST_ESCAPE = len(DETECTORS)
-_UNSEEN_VENDOR = DETECTORS.index(shapes.UNSEEN_VENDOR)
+_UNSEEN_VENDOR = DETECTORS.index(vendors.DETECTOR)
 
 
 @cache
@@ -43,7 +46,7 @@ def matchers() -> tuple[Matcher, Matcher]:
 
 
 class Layer:
-    """One text. It was decoded from `origin` in its parent, or, with none, is the parent's lines unescaped."""
+    """One text, decoded from `origin` in its parent. With no origin, it is the parent's lines unescaped."""
 
     def __init__(self, data: bytes, parent: "Layer | None" = None, origin: int | None = 0) -> None:
         self.data = data
@@ -142,7 +145,8 @@ class Layers:
         layer.candidates += [(_UNSEEN_VENDOR, 0, last + 1) for kind, last in triggers if kind == RANDOM_RUN]
         for blob in read_blobs(layer.data, triggers):
             for content in blob.contents:
-                self._add(Layer(content, layer, blob.start))
+                for form in dict.fromkeys((content, _as_utf8(content)[0])):
+                    self._add(Layer(form, layer, blob.start))
 
     def _add(self, layer: Layer) -> None:
         if layer.depth > MAX_DEPTH:

@@ -46,7 +46,7 @@ def is_long_run(data: bytes, end: int) -> bool:
 
 
 def _encoded_run(data: bytes, position: int, floor: int) -> Blob:
-    """The run around `position`, with its further lines if it is wrapped. It starts no earlier than `floor`."""
+    """The run around `position`, from `floor` at the earliest, with its further lines if it is wrapped."""
     near = max(position - _SAMPLE, floor)
     if 0 not in (marks := data[near:position].translate(_IN_ALPHABET)):
         near, marks = floor, data[floor:position].translate(_IN_ALPHABET)
@@ -123,7 +123,7 @@ def _from_base64(run: bytes) -> bytes:
 
 
 def _has_text(content: bytes) -> bool:
-    return b"\1" * min(max(len(content), 10), 20) in content.translate(_PRINTABLE)
+    return b"\1" * min(max(len(content), 10), 14) in content.translate(_PRINTABLE)
 
 
 def _is_worth_scanning(content: bytes) -> bool:

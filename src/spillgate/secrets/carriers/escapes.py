@@ -10,7 +10,10 @@ from spillgate.secrets.detectors.base import Span, compiled
 
 _SURROGATE_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 # Any backslash but those of the commonest escapes, with what it escapes if that is known.
-_UNUSUAL = rf"\\(?![nrt\"'])({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}|e(?=\[)|[\\`/_:=!@#$&-]|)"
+_UNUSUAL = (
+    rf"\\(?![nrt\"'])({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}"
+    r"|e(?=\[)|[\\`/_:=!@#$&-]|)"
+)
 _INVISIBLE = r"\x1b\[[0-9;?]*[A-Za-z]|\xe2\x80[\x8b-\x8d]"
 _ENTITY = (
     r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|quot|apos|lt|gt|nbsp|commat|colon|equals|sol|lowbar|period);"

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 Span = tuple[int, int]
+QUOTE = "[\"'`]"
 MARGIN = r"[ \t]*(?:[0-9]+(?:[\t:|]|\xe2\x86\x92))?[ \t+>-]*"
 """What may precede a line's own text: a line number, a diff or quotation mark, indentation."""
 

@@ -4,47 +4,48 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before, text_of
+from spillgate.secrets.detectors.base import MARGIN, QUOTE, Detector, Span, compiled, line_before, text_of
 from spillgate.secrets.detectors.formats import is_inside_blob
 from spillgate.secrets.detectors.labels import Grade, grade
 from spillgate.secrets.detectors.unquoted import literal_part
-from spillgate.secrets.detectors.values import is_credential
+from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential
 
 _TELLING = (
     r"pass(?:word|wd|phrase|code|wort)?|pwd?|psk|secret|token|cred|credential|auth|authorization|_pat|mnemonic"
     r"|seed[_ ]?phrase|(?:api|access|private|signing|encryption|master|app|admin|license|account)[_. -]?key"
 )
-_VAGUE = r"key|sessid|jsessionid|cookie|pepper|salt|hmac|jwt"
+_VAGUE = r"key|sessid|jsessionid|cookie|pepper|salt|otp_seed|hmac|jwt"
 _REST_OF_NAME = r"[sS]?(?:[A-Z0-9_.-][A-Za-z0-9_.-]*)?"
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_.-").encode()
 _LONGEST_NAME = 80
-_LONGEST_JUDGED = 200
+_COMMIT_ID_LENGTH = 40
 
-_QUOTE = "[\"'`]"
-_CLOSE = _QUOTE + r"?\]?\*{0,2}"
+_CLOSE = QUOTE + r"?\]?\*{0,2}"
 _NEXT_LINE = r"\r?\n" + MARGIN
 _TYPE = (
-    r"(?:(?:\??: ?&?(?:'static )?| )(?:Final\[|Optional\[)?(?:[Ss]tr(?:ing)?|SecretStr|Final)(?:\]|\?| \| None)?"
-    r"|\[[0-9]*\])"
+    r"(?:(?:\??: ?&?(?:'static )?| )(?:Final\[|Optional\[)?"
+    r"(?:[Ss]tr(?:ing)?|SecretStr|Final)(?:\]|\?| \| None)?|\[[0-9]*\])"
 )
-_VALUE_KEY = _QUOTE + r"?(?i:(?:parameter|secret)?value|default|content|--body)" + _QUOTE + "? *[=: ] *"
+_VALUE_KEY = (
+    QUOTE + r"?(?i:(?:parameter|secret|android:)?value|default|content|--body)" + QUOTE + "? *[=: ] *"
+)
 
 # Each of these stands between a name and its value.
-_ASSIGNS = rf"{_CLOSE}{_TYPE}?[ \t]*(?:=>|===?|[:?]?=|<-|:-?)\*{{0,2}}[ \t]*(?:[|>]-?{_NEXT_LINE})?"
-_PAIRS = rf"{_QUOTE}?(?:,|\]| \{{)?[ \t]*(?:{_NEXT_LINE}(?:type *= *string{_NEXT_LINE})?)?{_VALUE_KEY}"
-_TAGS = rf"{_QUOTE}?(?:</[a-z]+>(?:{_NEXT_LINE})?<(?:string|td|value))?>(?:<!\[CDATA\[)?"
+_ASSIGNS = rf"{_CLOSE}{_TYPE}?[ \t]*(?:=>|===?|(?:[:?]|\|\|)?=|<-|:-?)\*{{0,2}}[ \t]*(?:[|>]-?{_NEXT_LINE})?"
+_PAIRS = rf"{QUOTE}?(?:,|\]| \{{)?[ \t]*(?:{_NEXT_LINE}(?:type *= *string{_NEXT_LINE})?)?{_VALUE_KEY}"
+_TAGS = rf"{QUOTE}?(?:</[a-z]+>(?:{_NEXT_LINE})?<(?:string|td|value))?>(?:<!\[CDATA\[)?"
 _SAYS = rf"{_CLOSE}(?: for(?: [A-Za-z0-9_.@-]+){{1,3}}(?::| is)| is| was| to)(?: now| set to)?:? "
 _FOLLOWS = rf"{_CLOSE}[ \t]+(?:\| +)?"
 _LISTS = rf"{_CLOSE}[ \t]*[:=] ?(?:[\[(]?{_NEXT_LINE} |\[)"
-_PASSES = rf"{_QUOTE}?(?:[\])]? ?(?:\|\||\?\?|\?:|or) |, ?(?:default=)?|\()"
+_PASSES = rf"{QUOTE}?(?:[\])]? ?(?:\|\||\?\?|\?:|or) |, ?(?:default=)?|\()"
 
 _WRAPPER = (
     r"(?:Secret(?:Str)?|Some|(?:new )?String(?:::from)?|Buffer\.from|\[\]byte|ConvertTo-SecureString)[( ]"
 )
-_OPENING = rf"(?:{_WRAPPER})?(?:[bruL@]|r#)?"
+_OPENING = rf"(?:{_WRAPPER})?(?:[bruL@]|r#|\"\"|'')?"
 _SCHEME = r"(?:(?:Bearer|bearer|Token|token|ApiKey|Bot|SSWS|OAuth) )?"
 _QUOTED = (
-    rf"{_OPENING}(?P<quote>{_QUOTE})(?:(?P=quote){{2}})?{_SCHEME}"
+    rf"{_OPENING}(?P<quote>{QUOTE}){_SCHEME}"
     r"(?P<value>(?!(?P=quote))(?:[^\s\"'`\\]{256}|[^\n]{1,256}?(?=(?P=quote)(?![A-Za-z0-9]))))"
 )
 # One that a backslash cuts short is left to the layer in which that escape is undone.
@@ -76,8 +77,9 @@ _PLAIN_LINK = f"(?:{_ASSIGNS}|{_PAIRS}|{_TAGS})"
 _SEAM = r"[A-Z][a-z]{1,2}[A-Z]"
 _GOES_ON = r"[^\s\"'`(),;]"
 _MIXED = rf"[A-Za-z_.!#$%&*+/@^~-]*(?:[0-9]|{_SEAM}[A-Za-z]*{_SEAM}|[A-Za-z][!#$%&*@^~])"
-_WORDS = rf"{_QUOTE}(?:[^\"'`\n{{$<]|[{{$<][^\"'`\n{{| ])[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}}(?:[\r\n<;]|$)"
-_VALUE_START = f"(?:{_OPENING}{_QUOTE})?{_SCHEME}"
+_NO_TEMPLATE = r"(?:[^\"'`\n{$<]|[{$<][^\"'`\n{| ])"
+_WORDS = rf"{QUOTE}{_NO_TEMPLATE}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}}(?:[\r\n<;]|$)"
+_VALUE_START = f"(?:{_OPENING}{QUOTE})?{_SCHEME}"
 _TRIGGERS = (
     f"(?i:{_TELLING})[A-Z0-9_]*{_PLAIN_LINK}{_OPENING}(?:{_WORDS})",
     f"(?i:{_TELLING}){_REST_OF_NAME}{_ANY_LINK}{_VALUE_START}(?:{_MIXED}{_GOES_ON}{{3}}|{_GOES_ON}{{4}}{_MIXED})",
@@ -109,28 +111,32 @@ def _bound_value(data: bytes, position: int, name: str, strength: Grade, lead: b
         if not link:
             continue
         if quoted := compiled(_QUOTED).match(data, link.end()):
-            span, ceiling = quoted.span("value"), if_quoted
+            # A raw string in a call or a tuple is a regular expression.
+            is_pattern = pattern == _PASSES and quoted[0].startswith(b"r")
+            span, ceiling = quoted.span("value"), Grade.NONE if is_pattern else if_quoted
         elif if_bare and (bare := compiled(_BARE).match(data, link.end())):
             may_be_code = pattern not in (_PAIRS, _TAGS) and not (is_setting and link[0] == b"=")
             span, ceiling = literal_part(data, *bare.span("value"), may_be_code), if_bare
         else:
             continue
-        value = text_of(data, *span)[:_LONGEST_JUDGED]
+        value = text_of(data, *span)[:LONGEST_JUDGED]
+        if name.lower() == "key" and len(value) == _COMMIT_ID_LENGTH and value.islower():
+            return
         if _is_spelt_out(pattern, name, value, is_quoted=bool(quoted)):
             ceiling = Grade.SURE
-        if is_credential(value, min(strength, ceiling)):
+        if ceiling and is_credential(value, min(strength, ceiling)):
             yield _whole(data, *span)
             return
 
 
 def _whole(data: bytes, start: int, end: int) -> Span:
     """Only the start of a long value is judged."""
-    rest = compiled(r"[^\s\"'`\\]*").match(data, end) if end - start >= _LONGEST_JUDGED else None
+    rest = compiled(r"[^\s\"'`\\]*").match(data, end) if end - start >= LONGEST_JUDGED else None
     return start, rest.end() if rest else end
 
 
 def _is_spelt_out(link: str, name: str, value: str, is_quoted: bool) -> bool:
-    """Whether a loose link is no chance after all: "password is hunter2", `--password x`, `setPassword("x")`."""
+    """Whether a loose link is no chance after all: a sentence that says so, a flag, a constant, a setter."""
     has_digit = any(map(str.isdigit, value))
     if link == _FOLLOWS:
         return (name.startswith("--") and has_digit) or (name.isupper() and (is_quoted or has_digit))

@@ -1,52 +1,57 @@
-"""Passwords known by where they stand: in URLs, headers, command lines and well-known files."""
+"""Passwords known by where they stand: in URLs, headers, calls and well-known files."""
 
 import binascii
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, text_of
+from spillgate.secrets.detectors.base import MARGIN, QUOTE, Detector, Span, compiled, text_of
 from spillgate.secrets.detectors.labels import Grade
 from spillgate.secrets.detectors.randomness import looks_random
-from spillgate.secrets.detectors.values import is_credential, is_placeholder, is_reference
+from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential, is_placeholder, is_reference
 
+CHARACTER = r"[^\s\"'`\\]"
+WORD = CHARACTER + "{4,}"
 _REACH = 400
 _LONGEST_VALUE = 2048
+_NO_PASSWORD = r"(?i)\[\^|\(\?|\.\*|\x1b|&\w+;|^-|^[a-z_-]*(pass(word|wd)?|pwd|secret|token|key)$"
 
 
-def _is_password(value: str) -> bool:
+def is_password(value: str) -> bool:
     """The place leaves no doubt, so any value counts that is not a stand-in."""
-    if (
-        len(value) < 4
-        or is_reference(value)
-        or is_placeholder(value)
-        or re.search(r"\[\^|\(\?|\.\*|\x1b|&\w+;", value)
-    ):
-        return False
-    return not re.fullmatch(r"(?i)[a-z_-]*(pass(word|wd)?|pwd|secret|token|key)|\d{1,5}/.*|-.*", value)
+    return len(value) >= 4 and not (
+        re.search(_NO_PASSWORD, value) or is_reference(value) or is_placeholder(value)
+    )
 
 
-def _is_login(pair: str) -> bool:
+def is_login(pair: str) -> bool:
     user, _, password = pair.partition(":")
     if not password:
-        return _is_token(user)
-    return password != user and _is_password(password) and not (user + password).isdigit()
+        return is_token(user)
+    if "/" in password and (password.islower() or re.match(r"\d+/", password)):  # A port and a path.
+        return False
+    return password != user and is_password(password) and not (user + password).isdigit()
+
+
+def is_likely(value: str) -> bool:
+    return is_credential(value, Grade.LIKELY)
+
+
+def is_token(value: str) -> bool:
+    return len(value) >= 16 and is_likely(value) and looks_random(value, wordiness=0.7)
 
 
 def _is_encoded_login(value: str) -> bool:
     try:
         pair = binascii.a2b_base64(value + "==").decode()
     except ValueError:
-        return _is_token(value)
-    return ":" in pair and pair.isprintable() and _is_login(pair)
+        return is_token(value)
+    return ":" in pair and pair.isprintable() and is_login(pair)
 
 
-def _is_token(value: str) -> bool:
-    return len(value) >= 16 and is_credential(value, Grade.LIKELY) and looks_random(value, wordiness=0.7)
-
-
-def _is_likely(value: str) -> bool:
-    return is_credential(value, Grade.LIKELY)
+def _is_session(value: str) -> bool:
+    """Agents name their conversations with hexadecimal ids, which open nothing."""
+    return is_token(value) and not re.fullmatch("[0-9a-f]+", value)
 
 
 class Context(NamedTuple):
@@ -54,60 +59,59 @@ class Context(NamedTuple):
 
     rule: str
     before: str
-    value: str
+    value: str = WORD
     after: str = ""
-    judge: Callable[[str], bool] = _is_password
+    judge: Callable[[str], bool] = is_password
 
-    def confirm(self, data: bytes, start: int, end: int) -> Iterator[Span]:
-        pattern = compiled(f"(?:{self.before})({self.value}){self.after}")
+    def detector(self) -> Detector:
+        return Detector(self.rule, f"(?:{self.before})({self.value}){self.after}", self._confirm, _REACH)
+
+    def _confirm(self, data: bytes, start: int, end: int) -> Iterator[Span]:
+        pattern = compiled(self.detector().trigger)
         for glimpse in pattern.finditer(data, start, end):
             # The window may have cut the value short.
             found = pattern.match(data, glimpse.start(), end + _LONGEST_VALUE)
-            if found and self.judge(text_of(data, *found.span(1))[:200]):
+            if found and self.judge(text_of(data, *found.span(1))[:LONGEST_JUDGED]):
                 first, last = found.span(1)
-                yield (data.find(b":", first, last) + 1 or first) if self.judge is _is_login else first, last
+                if self.judge is is_login:  # The user's name is no secret.
+                    first = max(first, data.find(b":", first, last - 1) + 1)
+                yield first, last
 
 
-_QUOTE = "[\"']"
-_ARGUMENT = r"[^\s\"'`\\]{4,}"
-_STRING = r"[^\s\"'\\]{4,}"
-_USER = r"[^\s\"'`\\:/@]*"
-# The arguments of a command, over continued lines too.
-_ARGUMENTS = r"(?: (?:[^\n\\|;&]|\\\r?\n)*?)? "
-_BREAK = rf"(?:[ \t]+|\r?\n{MARGIN})"
-_SESSION = r"(?i:sess|sid|auth|token|jwt|remember|login|identity)"
-_LOGIN_CALLS = (
+_USER_AND_PASSWORD = rf"[^\s\"'`\\:/]*:[^\s\"'`\\/]{CHARACTER}*?"
+_AT_HOST = r"@[A-Za-z0-9\[$%{][A-Za-z0-9_.:\]{}$%-]*(?:[\s\"'`\\/?,;()<>]|$)"
+_SIGNATURE = r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature|Signature)="
+SESSION_NAME = r"(?i:sess|sid|auth|token|jwt|remember|login|identity)[A-Za-z0-9_.-]*"
+COOKIE_VALUE = r"[^\s\"'\\;,]{16,}"
+_COOKIE_JAR = rf"\t(?:TRUE|FALSE)\t[0-9]+\t[A-Za-z0-9_.-]*{SESSION_NAME}\t"
+_SQL = r"(?i:identified (?:with [a-z0-9_]+ )?by|(?:with|login|encrypted) password(?: ?=)?) N?"
+_LOGIN_CALL = (
     r"(?i:auth ?= ?|(?:Basic|Digest|Ntlm)_?Auth|login|authenticate|Credentials?|getConnection|_connect|PDO)"
+    rf"\((?:[^\n(),]+, ?)?{QUOTE}{CHARACTER}+{QUOTE}, ?{QUOTE}"
 )
+_NAME_AFTERWARDS = r"\",\s*\"(?:name|key)\": ?\"[A-Za-z_]*(?i:password|secret|token|api_?key)\""
+_BREAK = rf"(?:[ \t]+|\r?\n{MARGIN})"
 
 CONTEXTS = (
-    Context("url-password", "://", _USER + r":[^\s\"'`\\/]+", r"@[A-Za-z0-9\[$%{]", _is_login),
-    Context("url-password", "://", _USER + r":[A-Za-z0-9+]*/[A-Za-z0-9+/=]+", "@[A-Za-z]", _is_login),
-    Context("url-password", "://", r"[A-Za-z0-9_-]{20,}", "@[A-Za-z0-9]", _is_token),
-    Context("url-password", r"[A-Za-z0-9]:", r"[^\s\"'`\\:]+", r"@(?:tcp|unix)\("),
-    Context("url-password", r"(?:jdbc:oracle:[a-z]+:|sqlplus )[A-Za-z0-9_]+/", r"[^\s\"'`\\@]+", "@"),
-    Context("signed-url", r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature|Signature)=", r"[A-Za-z0-9%+/=_~-]{24,}", "", _is_token),
-    Context("auth-header", r"\b(?i:bearer) +", r"[A-Za-z0-9+/=_.~|:-]{16,}", "", _is_token),
-    Context("auth-header", r"\b(?:Basic|basic|NTLM) +", r"[A-Za-z0-9+/]{11,}=*", "", _is_encoded_login),
-    Context("cookie", rf"(?:(?i:cookie)[\"']?[:= ]|curl{_ARGUMENTS}-b )[^\n\\]*?{_SESSION}[A-Za-z0-9_.-]*=", r"[^\s\"'\\;,]{16,}", "", _is_token),
-    Context("cookie", rf"\t(?:TRUE|FALSE)\t[0-9]+\t[A-Za-z0-9_.-]*{_SESSION}[A-Za-z0-9_.-]*\t", r"[^\s]{16,}", "", _is_token),
-    Context("command-password", rf"\b(?:curl|https?){_ARGUMENTS}(?:-[A-Za-z]{{0,3}}[ua] ?|--(?:proxy-user|user|auth)[ =]){_QUOTE}?", r"[A-Za-z0-9_.@/-]+:[^\s\"'`\\]*", r"(?:[\s\"'`]|$)", _is_login),
-    Context("command-password", rf" (?:-u|--user|--creds)[ =]{_QUOTE}?[A-Za-z0-9_.@$-]+:", _ARGUMENT, "", _is_likely),
-    Context("command-password", r"snmp-server community |r[ow]community ", _ARGUMENT, "", _is_likely),
-    Context("command-password", rf"\b(?:mysql[a-z]*|mariadb(?:-dump)?|7z){_ARGUMENTS}-p{_QUOTE}?", _ARGUMENT),
-    Context("command-password", rf"\b(?:sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo[a-z]*|twine){_ARGUMENTS}-p ?{_QUOTE}?", _ARGUMENT, "", _is_likely),
-    Context("command-password", rf"\b(?:redis-cli{_ARGUMENTS}-a|ldap[a-z]+{_ARGUMENTS}-w|(?:sqlcmd|bcp|zip|unzip|ipmitool|mosquitto_[ps]ub){_ARGUMENTS}-P) {_QUOTE}?", _ARGUMENT),
-    Context("command-password", rf"\b(?:htpasswd -[A-Za-z]*b[A-Za-z]*(?: [^\s\\]+)? [A-Za-z0-9_]+|rabbitmqctl (?:add_user|change_password) [A-Za-z0-9_]+) {_QUOTE}?", _ARGUMENT, r"(?:[\r\n\"']| [>&|]|$)", _is_likely),
-    Context("command-password", rf"\b(?:smbclient|rpcclient){_ARGUMENTS}-U {_QUOTE}?[^\s%]+%", _ARGUMENT),
-    Context("command-password", rf"\b(?:echo|printf) (?:-n )?{_QUOTE}?(?:[a-z]+:)?", _ARGUMENT, rf"{_QUOTE}? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|[^\n\\|]*--(?:password-stdin|with-token))"),
-    Context("sql-password", rf"(?i:identified (?:with [a-z0-9_]+ )?by|(?:with|login|encrypted) password(?: ?=)?) N?{_QUOTE}", _STRING, _QUOTE),
-    Context("call-password", rf"{_LOGIN_CALLS}\((?:[^\n(),]+, ?)?{_QUOTE}[^\s\"']+{_QUOTE}, ?{_QUOTE}", _STRING, _QUOTE + "[,)]", _is_likely),
-    Context("netrc", rf"\bmachine [^\s]+{_BREAK}login [^\s]+{_BREAK}password ", _ARGUMENT),
-    Context("pgpass", r"[a-z0-9*]:(?:[56]43[0-9]|\*):[A-Za-z0-9_*-]+:[A-Za-z0-9_.-]+:", _ARGUMENT),
-    Context("password-hash", r"[a-z0-9]:", r"\$(?:2[aby]|apr1|[156y])\$[A-Za-z0-9./$=]{28,}", "", looks_random),
-    Context("private-key", r"\"(?:d|k|qi)\": ?\"", r"[A-Za-z0-9_-]{42,}", '"', _is_token),
-)  # fmt: skip
-
-DETECTORS = [
-    Detector(row.rule, f"(?:{row.before}){row.value}{row.after}", row.confirm, _REACH) for row in CONTEXTS
-]
+    Context("url-password", "://", _USER_AND_PASSWORD, _AT_HOST, is_login),
+    Context("url-password", "://", "[A-Za-z0-9_-]{20,}", ":?@[A-Za-z0-9]", is_token),
+    Context("url-password", "[A-Za-z0-9]:", r"[^\s\"'`\\:]+", r"@(?:tcp|unix)\("),
+    Context("url-password", "(?:jdbc:oracle:[a-z]+:|sqlplus )[A-Za-z0-9_]+/", WORD, "@"),
+    Context("signed-url", _SIGNATURE, "[A-Za-z0-9%+/=_~-]{24,}", judge=is_token),
+    Context("auth-header", r"\b(?i:bearer) +", "[A-Za-z0-9+/=_.~|:-]{16,}", judge=is_token),
+    Context("auth-header", r"\b(?:Basic|basic|NTLM) +", "[A-Za-z0-9+/]{11,}=*", judge=_is_encoded_login),
+    Context("cookie", rf"(?i:cookie){QUOTE}?[:= ][^\n\\]*?{SESSION_NAME}=", COOKIE_VALUE, judge=is_token),
+    Context("cookie", _COOKIE_JAR, COOKIE_VALUE, judge=is_token),
+    Context("cookie", f"(?i:session_?id){QUOTE}? ?[:=] ?{QUOTE}?", "[A-Za-z0-9]{26,}", judge=_is_session),
+    Context("sql-password", _SQL + QUOTE, WORD, QUOTE),
+    Context("call-password", _LOGIN_CALL, WORD, QUOTE + "[,)]", is_likely),
+    Context("named-secret", r'"SecureString",\s*"Value": ?"', WORD, '"'),
+    Context("named-secret", '"value": ?"', WORD, _NAME_AFTERWARDS, is_likely),
+    Context("netrc", rf"\bmachine \S+{_BREAK}login \S+{_BREAK}password "),
+    Context("pgpass", r"[a-z0-9*]:(?:[56]43[0-9]|\*):[A-Za-z0-9_*-]+:[A-Za-z0-9_.-]+:"),
+    Context(
+        "password-hash", "[a-z0-9]:", r"\$(?:2[aby]|apr1|[156y])\$[A-Za-z0-9./$=]{28,}", "", looks_random
+    ),
+    Context("private-key", '"(?:d|k|qi)": ?"', "[A-Za-z0-9_-]{42,}", '"', is_token),
+)
+DETECTORS = [context.detector() for context in CONTEXTS]

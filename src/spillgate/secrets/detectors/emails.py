@@ -7,7 +7,10 @@ from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, l
 from spillgate.secrets.detectors.labels import vocabulary
 
 RULE = "email"
-ATTRIBUTION_FILES = r"(?i)(.*/)?(authors|contributors|maintainers|credits|thanks|codeowners|licen[cs]e|copying|notice|\.mailmap)(\.(md|txt|rst))?"
+ATTRIBUTION_FILES = (
+    r"(?i)(.*/)?(authors|contributors|maintainers|credits|thanks|codeowners|licen[cs]e|copying|notice"
+    r"|\.mailmap)(\.(md|txt|rst))?"
+)
 _REACH = 1200
 _RESERVED_DOMAIN = r"(^|\.)(example(\.\w+){0,2}|test|invalid|localhost|localdomain|local|internal|arpa|tld)$"
 _STAND_IN_DOMAIN = (
@@ -24,8 +27,9 @@ _NOT_A_TOP_LEVEL_DOMAIN = vocabulary("""
     tgz gz zip patch service socket timer target mount slice scope pem key crt conf log so dll
 """)
 _ATTRIBUTION = (
-    r"author(?!i[sz])|copyright|\(c\)|\xc2\xa9|maintain|contribut|committer|credits|thanks to|packager|translat"
-    r"|-by:|-team:|(?:written|created|modified|developed|patch|ported|adapted|reported) by|written in \d+ by|spdx-|__(?:email|contact)__"
+    r"author(?!i[sz])|copyright|\(c\)|\xc2\xa9|maintain|contribut|committer|credits|thanks to"
+    r"|packager|translat|-by:|-team:|spdx-|__(?:email|contact)__"
+    r"|(?:written|created|modified|developed|patch|ported|adapted|reported) (?:in \d+ )?by"
 )
 _PEOPLE_LIST = r"(?:author|maintainer|contributor|developer)s?(?:__)?[\"']?(?: ?[:=] *[\[{(]|:\r?\n|>)"
 _COMMENT = rf"{MARGIN}(?:#|//|/\*|(?<= )\*|(?<=--) |;|%|<!--|\.\\\"|dnl )|.*\s(?:#|//|/\*) "
@@ -44,7 +48,9 @@ def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
     lead = before[: len(before) - len(local)]
     if not local or not _is_personal(local.decode(errors="replace").lower(), domain[0].decode().lower()):
         return
-    is_login = compiled(r"://[^\s/?]*$|\b(?:ssh|scp|sftp|rsync)[ -][^,]*$").search(lead[-100:])
+    is_login = compiled(
+        r"://[^\s/?]*$|\b(?:ssh|scp|sftp|rsync)[ -][^,]*$|(?i:message-id|in-reply-to|references): "
+    ).search(lead[-100:])
     if not is_login and not _is_attribution(data, at - len(local), lead):
         yield at - len(local), domain.end()
 

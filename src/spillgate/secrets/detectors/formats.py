@@ -12,6 +12,7 @@ DOTTED = "[A-Za-z0-9_.-]"
 BASE64 = "[A-Za-z0-9+/=]"
 PATH = "[A-Za-z0-9_/@-]"
 HEX = "[0-9a-f]"
+_DISCORD_ID_AND_TIME = rf"\b[MNO]{URL64}{{23,25}}\.{URL64}{{6}}\."
 
 
 class Format(NamedTuple):
@@ -131,9 +132,19 @@ FORMATS = (
     Format("postman-key", r"PMAK-", "[0-9a-f-]", 50),
     Format("newrelic-key", r"NRAK-", "[A-Z0-9]", 24),
     Format("mailgun-key", r"\bkey-", HEX, 32),
+    Format("figma-token", r"figd_", URL64, 36),
+    Format("pulumi-token", r"\bpul-", HEX, 40),
+    Format("buildkite-token", r"bk(?:ua|a[ajrt])_", ALNUM, 36),
+    Format("render-key", r"\brnd_", ALNUM, 26),
+    Format("brevo-key", r"x(?:key|smtp)sib-", URL64, 60),
+    Format("dynatrace-token", r"dt0[cs][0-9]{2}\.", DOTTED, 70),
+    Format("airtable-token", r"\bpat" + ALNUM + r"{14}\.", HEX, 60),
+    Format("mapbox-token", r"\bsk\.eyJ", DOTTED, 50),
+    Format("meta-token", r"\bEAA", ALNUM, 100),
+    Format("rpc-url", r"(?:alchemy(?:api)?\.(?:com|io)|infura\.io)/v[23]/", URL64, 20),
     Format("twilio-key", r"\bSK", HEX, 32, "TwilioKeyDetector"),
     Format("telegram-token", r"[0-9]{8,10}:", URL64, 35, "TelegramBotTokenDetector"),
-    Format("discord-token", rf"\b[MNO]{URL64}{{23,25}}\.{URL64}{{6}}\.", URL64, 27, "DiscordBotTokenDetector"),
+    Format("discord-token", _DISCORD_ID_AND_TIME, URL64, 27, "DiscordBotTokenDetector"),
     Format("mailchimp-key", r"\b" + HEX + "{32}-us", "[0-9]", 1, "MailchimpDetector"),
     Format("square-secret", r"sq0csp-", URL64, 43, "SquareOAuthDetector"),
     # Private keys in base64 without their fences: PKCS #1, PKCS #8, SEC 1 and OpenSSH.

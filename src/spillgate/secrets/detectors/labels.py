@@ -40,9 +40,10 @@ _GRANTING = vocabulary("""
     webhook jwt bot deploy refresh service shared account db database smtp mail ftp ldap redis proxy
 """)
 _HARMLESS = vocabulary("""
-    public pub publishable site host page next prev continuation cursor sync idempotency cache partition sort
-    primary foreign row object bucket routing dedup translation message eos bos pad unk mask sep cls special
-    start end stop request change input output action socket existing pull hashed encrypted gpg pgp websocket cancellation lock csrf xsrf
+    public pub publishable site host page next prev continuation cursor sync idempotency cache partition
+    sort primary foreign row object bucket routing dedup translation message eos bos pad unk mask sep cls
+    special start end stop request change input output action socket recv existing pull hashed encrypted gpg
+    pgp websocket cancellation lock csrf xsrf
 """)
 # After the telling word, these say which credential it is, or how it is written.
 _QUALIFIERS = vocabulary("""
@@ -54,7 +55,7 @@ _ABOUT = vocabulary("""
     id ids name names file files filename path dir url uri endpoint type kind hash digest sha md checksum
     fingerprint thumbprint arn ref version length size count limit field header prefix suffix pattern regex
     re format label chars charset alphabet algorithm alg method mode env var sock user username email domain
-    code map error address
+    code map error address encoder hasher
 """)
 
 
@@ -65,9 +66,9 @@ def grade(name: str) -> Grade:
         parts.pop()
     if parts[-2:] == ["secret", "id"]:  # Vault's name for an application's password.
         return Grade.LIKELY
-    if parts[-2:] == ["seed", "phrase"]:
+    if parts[-2:] in (["seed", "phrase"], ["totp", "seed"], ["otp", "seed"]):
         return Grade.SURE
-    if not parts or parts[-1] in _ABOUT or parts[-1].endswith(("pubkey", "publickey")):
+    if not parts or parts[-1] in _ABOUT or parts[-1].endswith(("pubkey", "publickey", "sitekey")):
         return Grade.NONE
     if last := _grade_word(parts, len(parts) - 1):
         return last
@@ -80,6 +81,8 @@ def _grade_word(parts: list[str], index: int) -> Grade:
     granted = not _GRANTING.isdisjoint(before[-1:])
     if not granted and not _HARMLESS.isdisjoint(before[-1:] if word.endswith(_SURE_ENDS) else before):
         return Grade.WEAK if word.endswith(("secret", *_SURE_ENDS)) else Grade.NONE
+    if word.endswith("pass") and word[:-4] in _GRANTING:
+        return Grade.SURE
     if word.endswith(_SURE_ENDS) or (granted and word in ("key", "token", "secret", "pass", "pwd", "pw")):
         return Grade.SURE
     if word.endswith(_LIKELY_ENDS) or word in _LIKELY_WORDS or (granted and word == "keys"):

@@ -1,33 +1,19 @@
-"""Secrets with a structure of their own: private keys, JWTs, Kubernetes Secrets, tables, unseen vendors."""
+"""Secrets with a structure of their own: private keys, JWTs, Kubernetes Secrets and tables."""
 
 import binascii
 from collections.abc import Iterator
 
 from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before, text_of
-from spillgate.secrets.detectors.formats import is_inside_blob
-from spillgate.secrets.detectors.labels import Grade, grade, vocabulary
-from spillgate.secrets.detectors.randomness import looks_random, words
-from spillgate.secrets.detectors.values import is_credential, is_placeholder, is_reference
+from spillgate.secrets.detectors.labels import Grade, grade
+from spillgate.secrets.detectors.randomness import looks_random
+from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential, is_placeholder, is_reference
 
-_KEY_LABEL = r"(?:[A-Z0-9]+ )*(?:PRIVATE KEY(?: BLOCK)?|Static key V1) ?----"
+_KEY_LABEL = r"(?:(?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?----"
 _KEY_LINE = r"[A-Za-z0-9+/]{32,}"
 _LONGEST_KEY = 16_000
 _LONGEST_MANIFEST = 16_000
 _COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)\"?"
 _TABLE_ROWS = 20
-
-_VENDOR_TOKEN = (
-    r"(?<!\w)(?<!\w[+-])(?P<prefix>(?:[a-z][a-z0-9]{1,11}|[A-Z][A-Z0-9]{1,11})(?:[_-](?:[a-z]{1,10}|[A-Z]{2,6}|v?[0-9]{1,2})){0,3})"
-    r"[_-](?P<body>[A-Za-z0-9_-]{20,160}+)(?![+\w-]|[/.]\w)"
-)
-_GRANTS = vocabulary("sk rk key api apikey tok token pat secret live prod access auth oauth")
-_GRANTING_PREFIX = f"(?i:{'|'.join(sorted(_GRANTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?[A-Za-z_-]{{0,12}}(?:[0-9]|[A-Z]{{2}}[a-z])[A-Za-z0-9_-]{{7}}"
-_IDENTIFIES = vocabulary("""
-    id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session
-    chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event pi
-    ch in pm price txn cs trace span job task build commit rev sha md hash digest checksum integrity etag
-    nonce signature encrypted fingerprint pk pub public publishable cache tmp chunk
-""")
 
 
 def _private_key(data: bytes, start: int, end: int) -> Iterator[Span]:
@@ -75,7 +61,7 @@ def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Span]:
             stop = section.end()
         entries = compiled(r"[\w\"]: +[\"']?([^\s\"',]+)(?=[\"',]|\r?\n|$| [\d#])|\":\"([^\"]+)")
         for entry in entries.finditer(data, section.start() + 5, stop):
-            if _is_manifest_value(text_of(data, *entry.span(entry.lastindex or 0))[:200]):
+            if _is_manifest_value(text_of(data, *entry.span(entry.lastindex or 0))[:LONGEST_JUDGED]):
                 yield entry.span(entry.lastindex or 0)
 
 
@@ -118,35 +104,6 @@ def _table(data: bytes, start: int, end: int) -> Iterator[Span]:
         position += len(row) + 1
 
 
-def _unseen_vendor(data: bytes, start: int, end: int) -> Iterator[Span]:
-    """A short prefix and a random body, unless the prefix or the name beside it says that it is an id."""
-    if not compiled(r"[_-][\w-]{20}").search(data, start, end + 20):
-        return
-    for found in compiled(_VENDOR_TOKEN).finditer(data, start, end + 130):
-        prefix, body = found["prefix"].decode(), found["body"].decode()
-        hints = set(words(prefix))
-        if found.start() >= end or hints & _IDENTIFIES:
-            continue
-        core = max(body.replace("-", "_").split("_"), key=len)
-        if (
-            len(core) < (14 if len(body) < 32 else 10)
-            or not looks_random(body)
-            or is_inside_blob(data, found.start())
-        ):
-            continue
-        before = line_before(data, found.start(), 40).decode(errors="replace")
-        name = [word for word in words(before) if word.isalpha()][-1:]
-        is_an_id = before.endswith(("/", "#")) or not _IDENTIFIES.isdisjoint(name)
-        if hints & _GRANTS or (len(body) >= 30 and body.isalnum() and _is_mixed(body) and not is_an_id):
-            yield found.span()
-
-
-def _is_mixed(body: str) -> bool:
-    return not (body.islower() or body.isupper())
-
-
-UNSEEN_VENDOR = Detector("vendor-token", _GRANTING_PREFIX, _unseen_vendor, reach=160)
-"""It also looks at each long random run, whatever its prefix."""
 KEY_DETECTORS = [
     Detector("private-key", "----+ ?BEGIN " + _KEY_LABEL, _private_key),
     Detector("private-key", "-----END " + _KEY_LABEL, _key_tail),
@@ -160,5 +117,4 @@ DETECTORS = [
         rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;]\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN}\r?\n",
         _table,
     ),
-    UNSEEN_VENDOR,
 ]

@@ -5,15 +5,20 @@ import re
 from spillgate.secrets.detectors.labels import Grade, vocabulary
 from spillgate.secrets.detectors.randomness import is_filler, is_jumble, looks_random, words
 
+LONGEST_JUDGED = 200
+
 _TEMPLATE = (
-    r"\$\{|\$\(\w|\{\{|\{%|#\{|\{[\w.\[\]'\"!:()]*\}|%\(\w+\)|^%\w+%$|^@\w+@$|^__\w+__$|(?<![A-Za-z0-9])%[sdvq]\b"
-    r"|<[\w .:/|'-]+>|^<.*>$|^\[.*\]$|^\(.*\)$|\.\.\.|\u2026|\*{3}|\u2022|[xX]{5}|(?<![A-Za-z0-9])[xX]{3}"
-    r"|EXAMPLE(KEY)?$"
+    r"\$\{|\$\(\w|\{\{|\{%|#\{|\{[\w.\[\]'\"!:()]*\}"  # Interpolation.
+    r"|%\(\w+\)|^%\w+%$|^@\w+@$|^__\w+__$|(?<![A-Za-z0-9])%[sdvq](?![\w%])"
+    r"|<[\w .:/|'-]+>|^<.*>$|^\[.*\]$|^\(.*\)$"  # A blank to fill in.
+    r"|\.\.\.|\u2026|\*{3}|\u2022|[xX]{5}|(?<![A-Za-z0-9])[xX]{3}"  # A mask.
+    r"|EXAMPLE(KEY)?$"  # How AWS marks the keys in its manuals.
 )
 _POINTER = (
-    r"(?i)[a-z][\w+.-]*://|(arn|urn|env|file|vault|ssm|secret|sha\d+|md5):|sha\d+-|enc[\[(]|[a-z]:\\|(\.{1,2}|~)/"
-    r"|\$(2[aby]|argon2\w*|[156y])\$|pbkdf2|ssh-(rsa|ed25519)|pk[_-](live|test|lf)|sb_publishable_|age1|0x[0-9a-f]{40}$"
+    r"(?i)[a-z][\w+.-]*://|(arn|urn|env|file|vault|ssm|secret):|[a-z]:\\|(\.{1,2}|~)/"
     r"|[\w./-]+\.(pem|key|crt|json|ya?ml|txt|p12|jks|html?|py|[jt]s|conf|env|gpg|asc|png|svg)$"
+    r"|sha\d+[:-]|md5:|enc[\[(]|\$(2[aby]|argon2\w*|[156y])\$|pbkdf2"  # Digests and ciphertext.
+    r"|ssh-(rsa|ed25519)|pk[_-](live|test|lf)|sb_publishable_|age1|0x[0-9a-f]{40}$"  # Public halves.
 )
 CREDENTIAL_WORDS = r"(?i)pass(?!ion|age|enger)|pwd|secret|token|key|auth|credential|bearer"
 _ASKS_FOR_A_VALUE = vocabulary("""
@@ -25,22 +30,26 @@ _STAND_IN_WORDS = """
     a an the my some any no not non new old this it is me be to of or in for please change set get use goes
     real own very super top long strong random valid invalid wrong bad good correct incorrect other another
     pass password passwd passphrase pwd pw secret secrets token key api access private auth client app user
-    username name id value string str text data credential credentials bearer basic refresh session jwt oauth
-    anything something example sample test testing demo default foo bar baz qux abc xyz xxx blah temp dev development local
-    none null nil empty true false yes unset undefined unknown unused required optional needed enabled
-    disabled include omit same origin always never auto ignore write read sk ghp hf proj ant github openai
-    postgres postgresql mysql mongo redis guest root db database ollama lm studio vllm anthropic scott tiger
-    base utf sha md aes rsa hs rs es int uint float bytes bool boolean function object number v
+    username name id value string str text data credential credentials bearer basic refresh session jwt
+    oauth anything something example sample test testing demo default foo bar baz qux abc xyz xxx blah temp
+    dev development local none null nil empty true false yes unset undefined unknown unused required
+    optional needed enabled disabled include omit same origin always never auto ignore write read sk ghp hf
+    proj ant github openai postgres postgresql mysql mongo redis guest root db database ollama lm studio
+    vllm anthropic scott tiger base utf sha md aes rsa hs rs es int uint float bytes bool boolean function
+    object number v
 """
 _STAND_IN = "(?:" + "|".join(sorted(_STAND_IN_WORDS.split(), key=len, reverse=True)) + ")++"
 _PROSE_WORDS = vocabulary(
     "a an and are be de der for from is it la must not of or please the this to with you"
 )
-_PATTERN = r"\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
+# A regular expression, or the code between two strings.
+_NOT_A_LITERAL = r"^[)}\],;].*[(){}]|\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
 _TECHNICAL = (
-    r"(?i)(base|sha-?|md|aes-?|rsa-?|utf-?|int|float|time|argon|oauth|pbkdf|pkcs#?|rfc ?|ipv|krb|[hre]s|\bx|\bb|\bv)"
-    r"(1|2|3|4|5|6|8|12|16|32|64|128|256|384|509|512|2048|4096)(?![\d!])"
+    r"(?i)(base|sha-?|md|aes-?|rsa-?|utf-?|int|float|time|argon|oauth|pbkdf|pkcs#?|rfc ?|ipv|krb"
+    r"|[hre]s|\bx|\bb|\bv)"
+    r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096)(?![\d!])"
 )
+_SHORT_OR_NAMED_DIGEST = r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+"
 _SHORTEST = {Grade.SURE: 6, Grade.LIKELY: 8, Grade.WEAK: 16}
 _UUID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -62,7 +71,7 @@ def is_reference(value: str) -> bool:
     if re.match(_POINTER, value):
         return True
     if re.fullmatch(r"[$@&*!:]{1,2}[A-Za-z_][\w.:>-]*|\$\d|/[\w./ @~-]+", value):
-        return not looks_random(value, wordiness=0.3) or re.fullmatch(r"\$[A-Z_\d]+", value) is not None
+        return not is_jumble(value) or re.fullmatch(r"\$[A-Z_\d]+", value) is not None
     return False
 
 
@@ -74,14 +83,18 @@ def is_credential(value: str, grade: Grade) -> bool:
         return grade is Grade.SURE and _is_passphrase(value) and not is_placeholder(value)
     if re.fullmatch(_UUID, value):
         return grade is not Grade.WEAK and not is_filler(value.replace("-", ""))
+    if grade is Grade.WEAK and re.fullmatch(_SHORT_OR_NAMED_DIGEST, value):
+        return False
     if _is_scrambled(value):
         return True
-    if is_reference(value) or re.search(_PATTERN, value) or is_placeholder(value):
+    if is_reference(value) or re.search(_NOT_A_LITERAL, value) or is_placeholder(value):
         return False
     if len(value) >= 12 and _is_generated(value):
         return True
     if grade is Grade.SURE:
         return value.isdigit() or _is_chosen(value, r"\d|[A-Za-z][!#$%&*+@^]") or _is_wordy_password(value)
+    if grade is Grade.LIKELY and len(value) >= 16 and re.fullmatch(r"[a-z]{4,}(-[a-z]{4,}){2,}", value):
+        return _is_wordy_password(value)
     return grade is Grade.LIKELY and _is_chosen(
         value, r"[A-Za-z][!#$%&*@-]?\d\d|\d[A-Za-z]*[!#$%&*@]|\d\D+\d"
     )
@@ -128,7 +141,7 @@ def _is_wordy_password(value: str) -> bool:
     if len(value) < 8 or not re.fullmatch(r"[A-Za-z]+(-[A-Za-z]+)*", value):
         return False
     return not (
-        value.istitle() and value.count("-") < 2 or value.isupper() or re.search(CREDENTIAL_WORDS, value)
+        (value.istitle() and value.count("-") < 2) or value.isupper() or re.search(CREDENTIAL_WORDS, value)
     )
 
 

@@ -19,24 +19,24 @@ _CODE = """
 """
 _SETTINGS = """
     access account admin amqp api apis app application auth authentication aws backend backends base bin
-    bucket build cache central certs client cloud com config configuration connection console core credentials
-    data database db debug dev development dir directory disabled dist django docker domain east emailbackend
-    enabled endpoint env environment eu example file filesystem files frontend git github gmail google
-    googleapis host home html http https info internal io json key keys level lib local localhost log logs
-    mail mailer memory metadata mode mongo mongodb mysql net node north oauth oauth2 org password path plain
-    port postgres postgresql prod production project provider queue redis region root run secret secrets
-    server service services session settings smtp south southeast northeast sqlite sqlite3 src ssl sslmode
-    staging storage test testing text tls tmp token uri url us user username users usr utc utf v1 v2 v3 verbose
-    version warn warning web west worker www xml yaml america europe asia york london los angeles berlin
-    accounts amazonaws azure callback uploads elasticsearch rabbitmq kafka sentry stripe sendgrid mailgun
-    anthropic claude sonnet opus haiku openai gpt gemini llama qwen coder ollama mini turbo latest instruct
-    model models embedding small large preview disable asyncpg psycopg2 jdbc apiversion kind opaque namespace
-    127 3000 3306 5000 5432 6379 8000 8080 27017 11434
+    bucket build cache central certs client cloud com config configuration connection console core
+    credentials data database db debug dev development dir directory disabled dist django docker domain east
+    emailbackend enabled endpoint env environment eu example file filesystem files frontend git github gmail
+    google googleapis host home html http https info internal io json key keys level lib local localhost log
+    logs mail mailer memory metadata mode mongo mongodb mysql net node north oauth oauth2 org password path
+    plain port postgres postgresql prod production project provider queue redis region root run secret
+    secrets server service services session settings smtp south southeast northeast sqlite sqlite3 src ssl
+    sslmode staging storage test testing text tls tmp token uri url us user username users usr utc utf v1 v2
+    v3 verbose version warn warning web west worker www xml yaml america europe asia york london los angeles
+    berlin accounts amazonaws azure callback uploads elasticsearch rabbitmq kafka sentry stripe sendgrid
+    mailgun anthropic claude sonnet opus haiku openai gpt gemini llama qwen coder ollama mini turbo latest
+    instruct model models embedding small large preview disable asyncpg psycopg2 jdbc apiversion kind opaque
+    namespace 127 3000 3306 5000 5432 6379 8000 8080 27017 11434
 """
 _COLUMNS = """
-    active address amount at balance billing birth category city code company contact country created currency
-    customer customers date description dob email first full id last line mobile name note notes order orders
-    phone plan postal postcode price quantity role ssn state status street tier time timestamp title total
-    updated zip firstname lastname createdat updatedat customerid userid signup
+    active address amount at balance billing birth category city code company contact country created
+    currency customer customers date description dob email first full id last line mobile name note notes
+    order orders phone plan postal postcode price quantity role ssn state status street tier time timestamp
+    title total updated zip firstname lastname createdat updatedat customerid userid signup
 """
 COMMON_WORDS = frozenset(f"{_ENGLISH}{_CODE}{_SETTINGS}{_COLUMNS}".encode().split())

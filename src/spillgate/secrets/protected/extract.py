@@ -20,13 +20,16 @@ _VARIABLE_WEIGHT = 12
 _LARGEST_SETTINGS = 1_000_000
 
 _PUBLIC_BLOCK = (
-    r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)[A-Z ]{0,10}-----[^-]*+-----END [A-Z0-9 ]+-----"
+    r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)[A-Z ]{0,10}-----"
+    r"[^-]*+-----END [A-Z0-9 ]+-----"
     r"|(?:ssh-rsa|ssh-ed25519|ecdsa-sha2-\w+) AAAA\S+"
 )
 _CERTIFICATE_SUFFIXES = (".pem", ".crt", ".cer")
 _SETTING = (
-    r"(?m)^[ \t#;/-]{0,80}+(?:export |set )?[\"']?(?P<name>[A-Za-z_][\w.:/-]{0,80}?)[\"']?[ \t]{0,40}+(?:=|:(?=[ \t\"]))[ \t]*+"
-    r"(?:\"(?P<double>(?:[^\"\\\n]|\\.)*+)\",?|'(?P<single>[^'\n]*+)',?|(?P<bare>(?:[^\s]|[ \t]++(?![#\r\n]))*+))"
+    r"(?m)^[ \t#;/-]{0,80}+(?:export |set )?[\"']?(?P<name>[A-Za-z_][\w.:/-]{0,80}?)[\"']?"
+    r"[ \t]{0,40}+(?:=|:(?=[ \t\"]))[ \t]*+"
+    r"(?:\"(?P<double>(?:[^\"\\\n]|\\.)*+)\",?|'(?P<single>[^'\n]*+)',?"
+    r"|(?P<bare>(?:\S|[ \t]++(?![#\r\n]))*+))"
     r"(?:[ \t]++#.*)?[ \t\r]*+$"
 )
 _PUBLIC_SETTING = (

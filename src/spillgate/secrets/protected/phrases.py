@@ -23,7 +23,7 @@ _LEGAL_WORDS = frozenset(
     b"""
     copyright license licence licensed licenses warranty warranties merchantability noninfringement sublicense
     liability liable redistribution redistributions hereby tort applicable governing furnished dealings
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 

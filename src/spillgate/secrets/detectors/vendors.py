@@ -1,0 +1,61 @@
+"""Tokens of vendors that the table does not know: a short prefix and a random body."""
+
+from collections.abc import Iterator
+
+from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before
+from spillgate.secrets.detectors.formats import is_inside_blob
+from spillgate.secrets.detectors.labels import vocabulary
+from spillgate.secrets.detectors.randomness import looks_random, words
+
+_TOKEN = (
+    r"(?<!\w)(?<![\w+-][+.-])(?P<prefix>(?:[a-z][a-z0-9]{1,11}|[A-Z][A-Z0-9]{1,11})"
+    r"(?:[_.-](?:[a-z]{1,10}|[A-Z]{2,6}|v?[0-9]{1,2})){0,3})"
+    r"(?P<joint>[_.-])(?P<body>[\w-]{20,200}+)(?![+\w(-]|[/.]\w)"
+)
+_GRANTS = vocabulary("sk rk key apikey tok token pat secret")
+# Images, branches and hosts are named with these too.
+_SUGGESTS = vocabulary("api live prod access auth oauth")
+_IDENTIFIES = vocabulary("""
+    id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session ctc
+    chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event
+    pi ch in pm price txn cs trace span job task build commit rev sha md hash digest checksum integrity etag
+    nonce signature encrypted content fingerprint pk pub public publishable cache tmp test chunk cursor diff
+    cntr container item order invoice version data x y n kid state challenge
+""")
+_PREFIX = f"(?i:{'|'.join(sorted(_GRANTS | _SUGGESTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?"
+_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
+
+
+def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
+    if not compiled(r"[_.-][\w-]{20}").search(data, start, end + 20):
+        return
+    for found in compiled(_TOKEN).finditer(data, start, end + 220):
+        if found.start() >= end:
+            return
+        before = line_before(data, found.start(), 40).decode(errors="replace")
+        name = [word for word in words(before) if word.isalpha()][-1:]
+        is_an_id = before.endswith(("/", "#")) or not _IDENTIFIES.isdisjoint(name)
+        prefix, joint, body = (part.decode() for part in found.groups())
+        if _is_token(set(words(prefix)), joint, body, is_an_id) and not is_inside_blob(data, found.start()):
+            yield found.span()
+
+
+def _is_token(hints: set[str], joint: str, body: str, is_an_id: bool) -> bool:
+    core = max(body.replace("-", "_").split("_"), key=len)
+    is_mixed = not (core.islower() or core.isupper())
+    if len(core) < (10 if is_mixed and len(body) >= 32 else 16) or not looks_random(body):
+        return False
+    if hints & _IDENTIFIES - ({"test", "user", "proj", "org"} if hints & _GRANTS else set()):
+        return False
+    if hints & _GRANTS or (hints & _SUGGESTS and (is_mixed or joint == "_")):
+        return joint != "." or looks_random(body, wordiness=0.3)
+    return (
+        not is_an_id
+        and is_mixed
+        and len(body) >= 30
+        and looks_random(body, wordiness=0.35 if joint == "." else 0.5)
+    )
+
+
+DETECTOR = Detector("vendor-token", _TRIGGER, _confirm, reach=220)
+"""It also looks at each long random run, whatever its prefix."""
