@@ -52,6 +52,13 @@ def test_a_row_of_a_secret_file_is_recognised(repo, classifier, shape, other_row
     )
 
 
+def test_a_row_is_no_boilerplate_for_its_words(repo, classifier):
+    row = "Package for Quillon Haulage lost; license revoked"
+    repo.write({"fixtures/customers/a.txt": f"{row}\nLicensed under the Apache License, Version 2.0\n"})
+    assert classifier().text(row).secret_class == "secret"
+    assert classifier().text("Licensed under the Apache License, Version 2.0").secret_class == "non_secret"
+
+
 def test_a_cell_is_recognised_in_another_format(repo, classifier):
     repo.write({"fixtures/customers/all.csv": ROW})
     assert classifier().text('{"street": "14 Quayside Terrace"}').secret_class == "secret"

@@ -44,7 +44,17 @@ def test_a_blank_payload_is_unknown(classifier, blank):
 
 
 @pytest.mark.parametrize(
-    "data", [bytes(range(256)), b"caf\xe9", "lone \ud800", b"%PDF-1.4 a", gzip.compress(b"a")], ids=range(5)
+    "data",
+    [
+        bytes(range(256)),
+        b"\0\1\2\3data",
+        b"a\0bcdefg",
+        b"caf\xe9",
+        "lone \ud800",
+        b"%PDF-1.4 a",
+        gzip.compress(b"a"),
+    ],
+    ids=range(7),
 )
 def test_what_is_not_text_is_unknown(classifier, data):
     assert classifier().text(data) == unknown("binary")
@@ -66,6 +76,10 @@ def test_compressed_data_is_looked_through(classifier, pack):
     assert classifier().text(pack(token().encode())).secret_class == "secret"
     assert classifier().text(b64(pack(token().encode()))).secret_class == "secret"
     assert classifier().text(b64(pack(PUBLIC.encode()))).secret_class == "non_secret"
+
+
+def test_text_that_starts_like_compressed_data_is_still_decoded(classifier):
+    assert classifier().text(f"x^2 {b64(token())}").secret_class == "secret"
 
 
 def test_what_cannot_be_opened_is_unknown(classifier):

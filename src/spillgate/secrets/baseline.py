@@ -7,7 +7,7 @@ import msgspec
 from spillgate.errors import SpillgateError
 from spillgate.files import decode_text
 from spillgate.secrets.layers import Layers
-from spillgate.secrets.scanner import Placed, Scanner, place
+from spillgate.secrets.scanner import Placed, Scanner, canonical, place
 from spillgate.trees import GitTree, Tree, WorkingTree
 
 BASELINE_NAME = ".secrets.baseline"
@@ -39,7 +39,7 @@ class Baseline:
                 hashes = {entry.hashed_secret for entry in entries}
                 findings = [finding for finding in findings if _hash(finding.value) not in hashes]
                 audited = self._audited_values(source, path, entries) if findings else set()
-                return [finding for finding in findings if finding.value not in audited]
+                return [finding for finding in findings if canonical(finding.value) not in audited]
         return findings
 
     def _source(self) -> bytes:
@@ -76,7 +76,7 @@ class Baseline:
         layers = Layers(self._as_audited(source).read(path, _MAX_BYTES))
         found: dict[int, list[bytes]] = {}
         for finding in place(self._scanner.findings(layers), layers.text):
-            found.setdefault(finding.line, []).append(finding.value)
+            found.setdefault(finding.line, []).append(canonical(finding.value))
         lines = layers.text.decode(errors="replace").split("\n")
         return {
             found[entry.line_number][0]

@@ -41,6 +41,8 @@ class Classifier:
     ) -> None:
         self.secret_files = SecretFiles(policy, change) if change else SecretFiles(policy)
         self._repo = repo
+        # Forked workers would garble the one pipe to git that a base tree reads from.
+        self._map = map_files if base is None else map
         self._scanner = Scanner(policy, change, with_emails=True)
         self._dismissals = Dismissals(self._scanner, WorkingTree(repo), base)
         self._discovery = Discovery(repo, self.secret_files)
@@ -89,7 +91,7 @@ class Classifier:
         names = list(paths)
         if names:
             self.warm()
-            yield from map_files(partial(self._sized, self._knowledge(), Links(self._repo)), names)
+            yield from self._map(partial(self._sized, self._knowledge(), Links(self._repo)), names)
 
     def quoted_file(self, text: str | bytes, paths: Sequence[str]) -> str | None:
         """The first of these files whose distinctive lines the text quotes. Raises `Unreadable` on doubt."""

@@ -7,7 +7,7 @@ from spillgate.policy.model import Policy
 from spillgate.secrets.carriers.containers import Sealed
 from spillgate.secrets.dismissals import Dismissals
 from spillgate.secrets.layers import Layers
-from spillgate.secrets.scanner import Scanner, place
+from spillgate.secrets.scanner import Scanner, canonical, place
 from spillgate.trees import Tree
 
 
@@ -42,4 +42,6 @@ class CredentialFinder:
         for doubt in layers.doubts:
             if not isinstance(doubt, Sealed):
                 raise doubt
-        return [Credential(rule, line, column, hash(value)) for rule, line, column, value in placed]
+        return [
+            Credential(rule, line, column, hash(canonical(value))) for rule, line, column, value in placed
+        ]

@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_right
+from codecs import BOM_BE, BOM_LE
 from collections import deque
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -12,6 +13,7 @@ from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_long_run, 
 from spillgate.secrets.carriers.containers import is_container, unpack
 from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
 from spillgate.secrets.detectors import bindings, commands, contexts, emails, formats, nearby, shapes, vendors
+from spillgate.secrets.detectors.base import compiled
 from spillgate.secrets.engine import MAX_CANDIDATES, Candidate, Matcher, cached_matcher
 
 MAX_DEPTH = 12
@@ -117,7 +119,8 @@ class Layers:
         if is_container(data):
             for content in unpack(data, max(self._room, 0)):
                 self._add(Layer(content, layer))
-            if self._pending and self._pending[-1].parent is layer:
+            # Unless it is text that only starts like one, undoing escapes would just damage it.
+            if _as_utf8(data)[1]:
                 return
         if len(found) > len(layer.candidates) or b"\\" in data:
             escapes = [(index - _FIRST_ESCAPE, end - 1) for index, _, end in found if index >= _FIRST_ESCAPE]
@@ -165,4 +168,8 @@ def _as_utf8(data: bytes) -> tuple[bytes, bool]:
         text = decode_text(data).encode()
     except Unreadable:
         return data, True
-    return (data, True) if b"\0" in text else (text, False)
+    if b"\0" not in data:
+        return text, False
+    # Almost any bytes decode as UTF-16. Text has a byte order mark or is mostly ASCII, and has no controls.
+    is_wide = data.startswith((BOM_LE, BOM_BE)) or data.count(0) * 3 > len(data)
+    return (text, False) if is_wide and not compiled(r"[\x00-\x08\x0e-\x19]").search(text) else (data, True)

@@ -130,8 +130,7 @@ def place(findings: Iterable[Finding], text: bytes) -> list[Placed]:
             line, column = line + breaks, 1
         column += len(passed.rpartition(b"\n")[2].decode(errors="replace"))
         done = position
-        plain = canonical(value)
-        placed.setdefault((line, plain), Placed(rule, line, column, plain))
+        placed.setdefault((line, canonical(value)), Placed(rule, line, column, value))
     return list(placed.values())
 
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from spillgate.errors import TooLarge, Unreadable
 
-_GZIP, _BZIP2, _XZ, _ZIP = b"\x1f\x8b\x08", b"BZh91AY", b"\xfd7zXZ\0", b"PK\3\4"
+_GZIP, _XZ, _ZIP = b"\x1f\x8b\x08", b"\xfd7zXZ\0", b"PK\3\4"
+_BZIP2 = tuple(b"BZh%d1AY" % level for level in range(1, 10))
 _ZLIB = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 # Zstandard, LZ4, 7-Zip, RAR and PDF.
 _SEALED = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"7z\xbc\xaf", b"Rar!\x1a", b"%PDF-")
 _IMAGES = (b"\x89PNG\r", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"\xff\xd8\xff\xdb", b"GIF8", b"RIFF")
 _LARGEST_ICON = 20_000
-_MAGIC = (_GZIP, _BZIP2, _XZ, _ZIP, *_ZLIB, *_SEALED, *_IMAGES)
+_MAGIC = (_GZIP, _XZ, _ZIP, *_BZIP2, *_ZLIB, *_SEALED, *_IMAGES)
 
 
 class Sealed(Unreadable):

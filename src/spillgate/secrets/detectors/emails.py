@@ -12,7 +12,13 @@ ATTRIBUTION_FILES = (
     r"|\.mailmap)(\.(md|txt|rst))?"
 )
 _REACH = 1200
-_RESERVED_DOMAIN = r"(^|\.)(example(\.\w+){0,2}|test|invalid|localhost|localdomain|local|internal|arpa|tld)$"
+_DOMAIN = (
+    r"(?:[A-Za-z0-9-]{1,63}\.){1,8}(?:[a-z]{2,24}|[A-Z]{2,24}|[A-Z][a-z]{1,2})"
+    r"(?![\w(\[-]|\.\w|:[\w.-]*[~/]|:\d+\b)"  # Not a call, and not the host of a path or a port.
+)
+_RESERVED_DOMAIN = (
+    r"(^|\.)(example(\.(com|org|net|edu|co\.\w\w))?|test|invalid|local(host|domain)?|internal|arpa|tld)$"
+)
 _STAND_IN_DOMAIN = (
     r"(^|\.)(your-?\w*|my-?(domain|company|site|app|org)|domain|host|hostname|server|foo|bar)\.\w+$"
 )
@@ -20,28 +26,30 @@ _NO_REPLY = r"no[._-]?reply|do[._-]?not[._-]?reply"
 _MACHINE_DOMAIN = r"(openssh\.(com|org)|libssh\.org|\.gserviceaccount\.com)$"
 _RESERVED_NAMES = vocabulary("""
     postmaster hostmaster webmaster abuse security mailer-daemon git hg root nobody this
-    user username you your your.name yourname your-email your_email name email someone example foo test
+    username you your.name yourname your-email your_email your.email
 """)
 _NOT_A_TOP_LEVEL_DOMAIN = vocabulary("""
     png jpg jpeg gif svg webp ico css js mjs cjs ts tsx jsx json yaml yml toml lock md txt html xml py rb sh
     tgz gz zip patch service socket timer target mount slice scope pem key crt conf log so dll
 """)
 _ATTRIBUTION = (
-    r"author(?!i[sz])|copyright|\(c\)|\xc2\xa9|maintain|contribut|committer|credits|thanks to"
-    r"|packager|translat|-by:|-team:|spdx-|__(?:email|contact)__"
-    r"|(?:written|created|modified|developed|patch|ported|adapted|reported) (?:in \d+ )?by"
+    r"^.{,40}?(?:author(?!i[sz])|maintainer|contributor|committer|packager|translator|language-team|-by:|spdx-"
+    r"|__(?:email|contact|credits)__|(?:written|maintained|contributed|translated|ported) (?:in \d+ )?by)"
+    r"|(?:copyright|\(c\) ?\d{4}|\xc2\xa9).{,120}$"
 )
 _PEOPLE_LIST = r"(?:author|maintainer|contributor|developer)s?(?:__)?[\"']?(?: ?[:=] *[\[{(]|:\r?\n|>)"
-_COMMENT = rf"{MARGIN}(?:#|//|/\*|(?<= )\*|(?<=--) |;|%|<!--|\.\\\"|dnl )|.*\s(?:#|//|/\*) "
+_COMMENT = (
+    rf"{MARGIN}(?:#(?!\d)|//|/\*|(?<=--) |[;%]+ |<!--|\.\\\"|dnl )"
+    r"|(?:\s*\d+(?:\t|\xe2\x86\x92))?[+-]?(?:\t|  )* \* "  # Inside a block comment, unlike a list's bullet.
+    r"|.*(?:\s\s|[;)\]},] )(?:#|//|/\*) "  # After code.
+)
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
     at = start + 1
     before = line_before(data, at, _REACH)
     name = compiled(r"[\w.+'\x80-\xff-]{0,64}").match(before[:-65:-1])
-    domain = compiled(
-        r"(?:[A-Za-z0-9-]{1,63}\.){1,8}(?:[a-z]{2,24}|[A-Z]{2,24}|[A-Z][a-z]{1,2})(?![\w(\[-]|\.\w|:[\w~/])"
-    ).match(data, at + 1)
+    domain = compiled(_DOMAIN).match(data, at + 1)
     if not name or not domain:
         return
     local = name[0][::-1].lstrip(b".+'-")

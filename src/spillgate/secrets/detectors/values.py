@@ -138,7 +138,7 @@ def _is_chosen(value: str, sign: str) -> bool:
 
 def _is_wordy_password(value: str) -> bool:
     """Plain words, but not a label, a constant, a dotted name or a caption."""
-    if len(value) < 8 or not re.fullmatch(r"[A-Za-z]+(-[A-Za-z]+)*", value):
+    if len(value) < (12 if "-" in value else 8) or not re.fullmatch(r"[A-Za-z]+(-[A-Za-z]+)*", value):
         return False
     return not (
         (value.istitle() and value.count("-") < 2) or value.isupper() or re.search(CREDENTIAL_WORDS, value)

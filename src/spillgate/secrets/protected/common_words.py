@@ -39,4 +39,15 @@ _COLUMNS = """
     order orders phone plan postal postcode price quantity role ssn state status street tier time timestamp
     title total updated zip firstname lastname createdat updatedat customerid userid signup
 """
-COMMON_WORDS = frozenset(f"{_ENGLISH}{_CODE}{_SETTINGS}{_COLUMNS}".encode().split())
+_LICENCES = """
+    above action agreed agreements apache applicable arising associated authors basis charge claim
+    compliance conditions contract contributor copies copyright damages dealing dealings deal distribute
+    distributed documentation either event express fitness found foundation free furnished general gnu
+    governed governing granted hereby holders hope implied included including language later law liability
+    liable licence license licensed licenses limitation limitations limited merchantability merge mit modify
+    noninfringement notice obtain obtaining otherwise particular permission permissions permit person
+    persons portions provided publish published purpose received redistribute required reserved
+    restriction rights sell shall software source specific subject sublicense substantial terms tort unless
+    useful warranties warranty whether whom work writing
+"""
+COMMON_WORDS = frozenset(f"{_ENGLISH}{_CODE}{_SETTINGS}{_COLUMNS}{_LICENCES}".encode().split())

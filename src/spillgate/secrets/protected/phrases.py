@@ -8,6 +8,7 @@ from spillgate.secrets.protected.common_words import COMMON_WORDS
 
 Phrase = list[bytes]
 PHRASE_WORDS = 8
+_LONGEST_BOILERPLATE = 16
 
 _FOLDED = bytes(
     byte if byte >= 0x80 or byte == ord("\n") else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
@@ -16,14 +17,9 @@ _FOLDED = bytes(
 # Punctuation beyond ASCII, and accented letters, whose bytes depend on how a file was saved.
 _WIDE_SEPARATOR = r"[\xc2\xc3][\x80-\xbf]|(?:\xe2[\x80-\xbf]|\xe3\x80|\xef[\xbb\xbc\xbf])[\x80-\xbf]"
 _BOILERPLATE = (
-    r"(?:import|from \S+ (?:\S+ )*import|include|using|package|use|require|usr bin|xml version|doctype|spdx) "
-    r"|(?:begin|end) (?:\S+ )*(?:key|certificate|block|parameters)$|lorem ipsum"
-)
-_LEGAL_WORDS = frozenset(
-    b"""
-    copyright license licence licensed licenses warranty warranties merchantability noninfringement sublicense
-    liability liable redistribution redistributions hereby tort applicable governing furnished dealings
-    """.split()
+    r"(?:import|from (?:\S+ ){1,6}import|usr bin|xml version|doctype|spdx|copyright|lorem ipsum) "
+    r"|(?:include|using|package|use|require)(?: \S+){1,5}$"
+    r"|(?:begin|end) (?:\S+ )*(?:key|certificate|block|parameters)$"
 )
 
 
@@ -57,7 +53,5 @@ def is_distinctive(phrase: Phrase, weight: int) -> bool:
 
 def is_boilerplate(line: bytes) -> bool:
     """Whether a folded line is of a kind that unrelated files share."""
-    words = line.split()
-    if len(words) < 20 and compiled(_BOILERPLATE).match(b" ".join(words)):
-        return True
-    return len(words) < 20 and len(_LEGAL_WORDS.intersection(words)) > 0
+    words = line.split(None, _LONGEST_BOILERPLATE)
+    return len(words) <= _LONGEST_BOILERPLATE and compiled(_BOILERPLATE).match(b" ".join(words)) is not None

@@ -55,17 +55,15 @@ class Watch:
                 if asked - self._known.taken > _STALE_S:
                     self._known = self._look()
             return self._known
-        if asked - known.taken > _RENEW_S and self._renewing.acquire(blocking=False):
+        if asked - known.taken > _RENEW_S and not self._renewing.locked():
             threading.Thread(target=self._renew, daemon=True).start()
         return known
 
     def _renew(self) -> None:
         # After a failure the knowledge goes stale, and the next caller meets the failure itself.
-        try:
-            with suppress(Exception):
+        with self._renewing, suppress(Exception):
+            if time.monotonic() - self._known.taken > _RENEW_S:
                 self._known = self._look()
-        finally:
-            self._renewing.release()
 
     def _look(self) -> Knowledge:
         settled = time.time_ns() - _CLOCK_TICK_NS
