@@ -1,6 +1,8 @@
 """Which files are secret, what a folder stands for, and classifying files."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 from support import PUBLIC, Scratch, token
@@ -148,4 +150,27 @@ def test_many_files_come_back_in_order(repo):
     assert [file["path"] for file in files if file["secret_class"] != "non_secret"] == [
         "0700.txt",
         "0800.txt",
+    ]
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs fork and two cores"
+)
+@pytest.mark.parametrize("fate", ["pass", "os._exit(1)"])
+def test_slow_work_is_shared_out_and_survives_a_dead_worker(fate):
+    script = f"""if True:
+        import os, time
+        from spillgate.secrets.parallel import map_files
+        parent = os.getpid()
+        def work(name):
+            time.sleep(0.01)
+            if name == "30" and os.getpid() != parent:
+                {fate}
+            return name, os.getpid()
+        names, workers = zip(*map_files(work, list(map(str, range(40)))))
+        print(*names, len(set(workers)) > 1)
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
+        *map(str, range(40)),
+        "True",
     ]

@@ -21,14 +21,18 @@ class Listing:
     @cached_property
     def _files(self) -> tuple[list[str], set[str]]:
         """All names in order, and those that are known to be on disk."""
+        from concurrent.futures import ThreadPoolExecutor
+
         seen: list[str] = []
-        _, secret, unlistable = self._discovery.run(seen)
+        with ThreadPoolExecutor(1) as pool:  # git walks the tree while we do.
+            listing = pool.submit(lambda: list(_not_ignored(self._repo))) if self._repo.is_git else None
+            _, secret, unlistable = self._discovery.run(seen)
         if unlistable and self._repo.is_git:
             # git passes over a folder that it cannot open, which must not pass as clean.
             asked = os.fsencode("\0".join(unlistable))
             ignored = self._repo.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
             unlistable = list(set(unlistable).difference(os.fsdecode(ignored).split("\0")))
-        listed = _not_ignored(self._repo) if self._repo.is_git else seen
+        listed = listing.result() if listing else seen
         return sorted(dict.fromkeys([*listed, *secret, *unlistable])), set(seen)
 
     def expand(self, path: str | os.PathLike[str]) -> list[str]:

@@ -3,38 +3,50 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
-_FEWEST_FILES = 600
-_BATCH = 128
+_TRIAL_S = 0.015
+_WORTH_FORKING_S = 0.08
+_LARGEST_BATCH = 128
 _MOST_WORKERS = 8
 _work: Callable[[str], Any]
 
 
 def map_files(work: Callable[[str], _Result], names: Sequence[str]) -> Iterator[_Result]:
-    """In order. Workers are forked, so protected content reaches them without being written anywhere."""
+    """In order. The first few files show whether the rest are worth starting workers for."""
+    started, done, taken = time.monotonic(), 0, 0.0
+    while done < len(names) and taken < _TRIAL_S:
+        yield work(names[done])
+        done, taken = done + 1, time.monotonic() - started
+    if taken * (len(names) - done) > _WORTH_FORKING_S * done and (workers := _workers()) > 1:
+        with suppress(OSError, RuntimeError):  # No processes were to be had, or one was killed.
+            for result in _map_forked(work, names[done:], workers):
+                yield result
+                done += 1
+    yield from map(work, names[done:])
+
+
+def _workers() -> int:
     # Forking is safe only on Linux, and only while there is no other thread.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS) if can_fork else 1
-    if workers == 1 or len(names) < _FEWEST_FILES:
-        yield from map(work, names)
-        return
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    return 1
+
+
+def _map_forked(work: Callable[[str], _Result], names: Sequence[str], workers: int) -> Iterator[_Result]:
+    """By forking, protected content reaches the workers without being written anywhere."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    done = 0
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (work,))
     try:
-        pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (work,))
-        try:
-            for result in pool.map(_run, names, chunksize=_BATCH):
-                yield result
-                done += 1
-        finally:
-            pool.shutdown(cancel_futures=True)
-    except (OSError, RuntimeError):  # No processes were to be had, or one was killed.
-        yield from map(work, names[done:])
+        yield from pool.map(_run, names, chunksize=min(len(names) // (workers * 16) + 1, _LARGEST_BATCH))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _adopt(work: Callable[[str], Any]) -> None:

@@ -108,7 +108,7 @@ def _bound_value(data: bytes, position: int, name: str, strength: Grade, lead: b
     is_setting = name.isupper() or name.startswith("-")
     for pattern, if_quoted, if_bare in _LINKS:
         link = compiled(pattern).match(data, position)
-        if not link:
+        if not link or (pattern == _FOLLOWS and name.lower() == "pass"):  # The verb.
             continue
         if quoted := compiled(_QUOTED).match(data, link.end()):
             # A raw string in a call or a tuple is a regular expression.

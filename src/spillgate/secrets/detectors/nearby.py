@@ -8,17 +8,16 @@ from spillgate.secrets.detectors.labels import Grade
 from spillgate.secrets.detectors.randomness import is_jumble
 from spillgate.secrets.detectors.values import is_credential
 
-_IN_OTHER_SCRIPTS = ("contraseña", "ароль", "密码", "密碼", "パスワード", "비밀번호")
-_WORD = (
-    r"(?i:password|passwd|passphrase|secret|api[_ ]?key|unseal key|creds|credentials|log ?in with|/user"
-    rf"|kennwort|senha|wachtwoord|mot de passe|{'|'.join(_IN_OTHER_SCRIPTS)})"
-)
+_WORDS = "|".join((
+    "password|passwd|passphrase|secret|api[_ ]?key|unseal key|creds|credentials|log ?in with|/user",
+    "kennwort|senha|wachtwoord|mot de passe|contraseña|ароль|密码|密碼|パスワード|비밀번호",
+))  # fmt: skip
 # The rest of the line, or only punctuation and then the next line.
 _OPENS = r"(?:[\s\"'`:={>]|\xef\xbc\x9a)"
 _GAP = rf"(?:(?:[^A-Za-z0-9_\n-][^\n]{{0,44}})?{_OPENS}|[\"':>]{{1,2}}(?:\r?\n{MARGIN}){{1,2}})"
 _CHARACTER = "[A-Za-z0-9!#$%&*+/@^~_-]"
 _NAME_AND_NUMBER = "[A-Z][a-z][A-Za-z]{3,}[!#$%&*@_-]?[0-9]{2}"
-_TRIGGER = f"{_WORD}{_GAP}(?:{_NAME_AND_NUMBER}|[A-Za-z!#$%&*+/@^~]*[0-9]{_CHARACTER}*[a-z][A-Z])"
+_TRIGGER = f"(?i:{_WORDS}){_GAP}(?:{_NAME_AND_NUMBER}|[A-Za-z!#$%&*+/@^~]*[0-9]{_CHARACTER}*[a-z][A-Z])"
 _VALUE = rf"(?<![A-Za-z0-9])(?![+-]){_CHARACTER}{{10,100}}+=?(?![\w(\[=]|\.\w)"
 _MADE_UP = _NAME_AND_NUMBER + r"\d{,2}[!#$%&*@]?"
 _ANOTHER_SUBJECT = (
@@ -27,9 +26,10 @@ _ANOTHER_SUBJECT = (
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
-    for word in compiled(f"{_WORD}(?![A-Za-z0-9_-])").finditer(data, start, end):
-        for found in compiled(_VALUE).finditer(data, word.end(), word.end() + 160):
-            gap, value = data[word.end() : found.start()], text_of(data, *found.span())
+    for word in compiled(f"(?:{_WORDS})(?![a-z0-9_-])").finditer(data[start:end].lower()):
+        after = start + word.end()
+        for found in compiled(_VALUE).finditer(data, after, after + 160):
+            gap, value = data[after : found.start()], text_of(data, *found.span())
             if not compiled(_GAP).fullmatch(gap) or b"\\n" in gap:
                 break
             is_shaped = re.fullmatch(_MADE_UP, value) or (is_jumble(value) and re.search(r"\d", value))
