@@ -35,6 +35,7 @@ MADE_UP = {
     "human": lambda r: (
         "".join(r.sample(WORDS, 2)).title() + str(r.randrange(10, 9999)) + r.choice(["", "!", "#"])
     ),
+    "word": lambda r: "".join(r.sample(WORDS, 2)),
     "words": lambda r: "-".join(r.sample(WORDS, 3)),
     "phrase": lambda r: " ".join(r.sample(WORDS, 4)),
     "uuid": lambda r: str(uuid.UUID(int=r.getrandbits(128))),

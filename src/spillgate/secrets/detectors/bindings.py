@@ -1,5 +1,6 @@
 """A credential-like name bound to a value, in any syntax."""
 
+import re
 import string
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -82,7 +83,8 @@ _WORDS = rf"{QUOTE}{_NO_TEMPLATE}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}
 _VALUE_START = f"(?:{_OPENING}{QUOTE})?{_SCHEME}"
 _TRIGGERS = (
     f"(?i:{_TELLING})[A-Z0-9_]*{_PLAIN_LINK}{_OPENING}(?:{_WORDS})",
-    f"(?i:{_TELLING}){_REST_OF_NAME}{_ANY_LINK}{_VALUE_START}(?:{_MIXED}{_GOES_ON}{{3}}|{_GOES_ON}{{4}}{_MIXED})",
+    f"(?i:{_TELLING}){_REST_OF_NAME}{_ANY_LINK}{_VALUE_START}"
+    f"(?:{_MIXED}{_GOES_ON}{{3}}|{_GOES_ON}{{4}}{_MIXED})",
     f"(?i:{_VAGUE}){_REST_OF_NAME}{_ANY_LINK}{_VALUE_START}{_MIXED}{_GOES_ON}{{8}}",
 )
 
@@ -97,36 +99,50 @@ def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
         # In prose a name is several words, as in "public key".
         spoken = lead[-20:].split()[-1:] if lead.endswith(b" ") and name.isalpha() else []
         strength = grade(b" ".join([*filter(bytes.isalpha, spoken), name.encode()]).decode())
-        if strength and not is_inside_blob(data, last):
-            yield from _bound_value(data, last, name, strength, lead)
+        if strength and not _only_looks_like_a_name(data, lead, last):
+            yield from _bound_value(data, last, name, strength)
 
 
-def _bound_value(data: bytes, position: int, name: str, strength: Grade, lead: bytes) -> Iterator[Span]:
-    # Part of an ARN or of another name with colons in it; or the token of a badge, which is made to be shown.
-    if (lead.endswith(b":") and data.startswith(b":", position)) or lead.endswith(b".svg?"):
-        return
-    is_setting = name.isupper() or name.startswith("-")
-    for pattern, if_quoted, if_bare in _LINKS:
-        link = compiled(pattern).match(data, position)
-        if not link or (pattern == _FOLLOWS and name.lower() == "pass"):  # The verb.
+def _only_looks_like_a_name(data: bytes, lead: bytes, end: int) -> bool:
+    is_in_an_arn = lead.endswith(b":") and data.startswith(b":", end)
+    is_in_a_badge = lead.endswith(b".svg?")  # Its token is made to be shown.
+    return is_in_an_arn or is_in_a_badge or is_inside_blob(data, end)
+
+
+def _bound_value(data: bytes, position: int, name: str, strength: Grade) -> Iterator[Span]:
+    for link in _LINKS:
+        found = compiled(link.pattern).match(data, position)
+        is_the_verb = link.pattern == _FOLLOWS and name.lower() == "pass"
+        if not found or is_the_verb:
             continue
-        if quoted := compiled(_QUOTED).match(data, link.end()):
-            # A raw string in a call or a tuple is a regular expression.
-            is_pattern = pattern == _PASSES and quoted[0].startswith(b"r")
-            span, ceiling = quoted.span("value"), Grade.NONE if is_pattern else if_quoted
-        elif if_bare and (bare := compiled(_BARE).match(data, link.end())):
-            may_be_code = pattern not in (_PAIRS, _TAGS) and not (is_setting and link[0] == b"=")
-            span, ceiling = literal_part(data, *bare.span("value"), may_be_code), if_bare
-        else:
-            continue
+        span, ceiling = _value_after(found, link, name)
         value = text_of(data, *span)[:LONGEST_JUDGED]
-        if name.lower() == "key" and len(value) == _COMMIT_ID_LENGTH and value.islower():
-            return
-        if _is_spelt_out(pattern, name, value, is_quoted=bool(quoted)):
-            ceiling = Grade.SURE
-        if ceiling and is_credential(value, min(strength, ceiling)):
+        is_cache_key = name.lower() == "key" and len(value) == _COMMIT_ID_LENGTH and value.islower()
+        if ceiling and not is_cache_key and is_credential(value, min(strength, ceiling)):
             yield _whole(data, *span)
             return
+
+
+def _value_after(found: re.Match[bytes], link: _Link, name: str) -> tuple[Span, Grade]:
+    """Where the value is, and the most that its name can count for."""
+    data = found.string
+    if quoted := compiled(_QUOTED).match(data, found.end()):
+        if link.pattern == _PASSES and quoted[0].startswith(b"r"):  # A regular expression.
+            return quoted.span(), Grade.NONE
+        span, ceiling = quoted.span("value"), link.if_quoted
+    elif link.if_bare and (bare := compiled(_BARE).match(data, found.end())):
+        is_word = bare["value"].isalpha() and bare["value"].islower()
+        # As in a shell, a flag or a Compose file.
+        is_setting = (name.isupper() or name[0] == "-") and (
+            found[0] == b"=" or (found[0] == b": " and is_word)
+        )
+        may_be_code = not is_setting and link.pattern not in (_PAIRS, _TAGS)
+        span, ceiling = literal_part(data, *bare.span("value"), may_be_code), link.if_bare
+    else:
+        return found.span(), Grade.NONE
+    return span, Grade.SURE if _is_spelt_out(
+        link.pattern, name, text_of(data, *span), bool(quoted)
+    ) else ceiling
 
 
 def _whole(data: bytes, start: int, end: int) -> Span:

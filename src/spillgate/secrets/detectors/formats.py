@@ -12,6 +12,7 @@ DOTTED = "[A-Za-z0-9_.-]"
 BASE64 = "[A-Za-z0-9+/=]"
 PATH = "[A-Za-z0-9_/@-]"
 HEX = "[0-9a-f]"
+_MASKED_OR_FROM_A_MANUAL = "[xX]{8}|A[KS]IA[A-Z0-9]{9}EXAMPLE"
 _DISCORD_ID_AND_TIME = rf"\b[MNO]{URL64}{{23,25}}\.{URL64}{{6}}\."
 
 
@@ -35,9 +36,7 @@ class Format(NamedTuple):
         sample = text_of(data, end - self.length if self.length >= 14 else start, body.end())
         if not looks_random(sample, wordiness=0.7):
             return
-        if data.endswith(b"EXAMPLE", start, body.end()) or compiled("[xX]{8}").search(
-            data, start, body.end()
-        ):
+        if compiled(_MASKED_OR_FROM_A_MANUAL).search(data, start, body.end()):
             return
         if self.prefix.startswith(r"\b") and is_inside_blob(data, start):
             return

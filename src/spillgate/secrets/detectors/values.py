@@ -12,7 +12,7 @@ _TEMPLATE = (
     r"|%\(\w+\)|^%\w+%$|^@\w+@$|^__\w+__$|(?<![A-Za-z0-9])%[sdvq](?![\w%])"
     r"|<[\w .:/|'-]+>|^<.*>$|^\[.*\]$|^\(.*\)$"  # A blank to fill in.
     r"|\.\.\.|\u2026|\*{3}|\u2022|[xX]{5}|(?<![A-Za-z0-9])[xX]{3}"  # A mask.
-    r"|EXAMPLE(KEY)?$"  # How AWS marks the keys in its manuals.
+    r"|^A[KS]IA\w{9}EXAMPLE$|^.{30}EXAMPLEKEY$"  # How AWS marks the keys in its manuals.
 )
 _POINTER = (
     r"(?i)[a-z][\w+.-]*://|(arn|urn|env|file|vault|ssm|secret):|[a-z]:\\|(\.{1,2}|~)/"
@@ -44,12 +44,17 @@ _PROSE_WORDS = vocabulary(
 )
 # A regular expression, or the code between two strings.
 _NOT_A_LITERAL = r"^[)}\],;].*[(){}]|\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
+# Names of encodings, algorithms and types, which have numbers in them.
 _TECHNICAL = (
     r"(?i)(base|sha-?|md|aes-?|rsa-?|utf-?|int|float|time|argon|oauth|pbkdf|pkcs#?|rfc ?|ipv|krb"
     r"|[hre]s|\bx|\bb|\bv)"
     r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096)(?![\d!])"
 )
 _SHORT_OR_NAMED_DIGEST = r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+"
+_DEPLOYMENTS = vocabulary("live prod production stg staging")
+_HAS_A_DIGIT_OR_SYMBOL = r"\d|[A-Za-z][!#$%&*+@^]"
+_HAS_SEVERAL = r"[A-Za-z][!#$%&*@-]?\d\d|\d[A-Za-z]*[!#$%&*@]|\d\D+\d"
+_PATH_OR_IDENTIFIER = r"(?i:[a-z]{2}[/:]\w|[a-z]\.[a-z]|^\d+[_-]?[a-z_]+$)|_.*_|\d\D+_|^[A-Z\d]+_[A-Z\d]+$"
 _SHORTEST = {Grade.SURE: 6, Grade.LIKELY: 8, Grade.WEAK: 16}
 _UUID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -92,12 +97,10 @@ def is_credential(value: str, grade: Grade) -> bool:
     if len(value) >= 12 and _is_generated(value):
         return True
     if grade is Grade.SURE:
-        return value.isdigit() or _is_chosen(value, r"\d|[A-Za-z][!#$%&*+@^]") or _is_wordy_password(value)
+        return value.isdigit() or _is_chosen(value, _HAS_A_DIGIT_OR_SYMBOL) or _is_wordy_password(value)
     if grade is Grade.LIKELY and len(value) >= 16 and re.fullmatch(r"[a-z]{4,}(-[a-z]{4,}){2,}", value):
         return _is_wordy_password(value)
-    return grade is Grade.LIKELY and _is_chosen(
-        value, r"[A-Za-z][!#$%&*@-]?\d\d|\d[A-Za-z]*[!#$%&*@]|\d\D+\d"
-    )
+    return grade is Grade.LIKELY and _is_chosen(value, _HAS_SEVERAL)
 
 
 def _is_stand_in(word: str) -> bool:
@@ -114,11 +117,12 @@ def _is_scrambled(value: str) -> bool:
 
 
 def _is_generated(value: str) -> bool:
-    body = max(re.split(r"[_:.-]", value), key=len)
-    random = looks_random(value, wordiness=0.45) or (len(body) >= 16 and looks_random(body, wordiness=0.45))
-    if re.fullmatch(r"[A-Z\d]+(_[A-Z\d]+)+|[a-z\d]{1,9}(_[a-z\d]{1,9}){2,}", value):
+    is_identifier = re.fullmatch(r"[A-Z\d]+(_[A-Z\d]+)+|[a-z\d]{1,9}(_[a-z\d]{1,9}){2,}", value)
+    is_foreign_word = not value.isascii() and not re.search(r"\d", value)
+    if is_identifier or is_foreign_word:
         return False
-    return random and (value.isascii() or any(char.isdigit() for char in value))
+    body = max(re.split(r"[_:.-]", value), key=len)
+    return looks_random(value, wordiness=0.45) or (len(body) >= 16 and looks_random(body, wordiness=0.45))
 
 
 def _is_chosen(value: str, sign: str) -> bool:
@@ -130,19 +134,17 @@ def _is_chosen(value: str, sign: str) -> bool:
     if not re.fullmatch(r"[\w./:-]+", value) or looks_random(value, wordiness=0.3):
         return True
     is_label = re.search(CREDENTIAL_WORDS, value) and re.search("[_-]", value)
-    is_name = re.search(
-        r"(?i)[a-z]{2}[/:]\w|[a-z]\.[a-z]|^\d+[_-]?[a-z_]+$|_.*_|\d\D+_|^(?-i:[A-Z\d]+_[A-Z\d]+)$", value
-    )
-    return not (is_name or is_label) or re.search(r"[a-z][_.-]?(19|20)\d\d$", value) is not None
+    ends_in_a_year = re.search(r"[a-z][_.-]?(19|20)\d\d$", value) is not None
+    return ends_in_a_year or not (is_label or re.search(_PATH_OR_IDENTIFIER, value))
 
 
 def _is_wordy_password(value: str) -> bool:
     """Plain words, but not a label, a constant, a dotted name or a caption."""
     if len(value) < (12 if "-" in value else 8) or not re.fullmatch(r"[A-Za-z]+(-[A-Za-z]+)*", value):
         return False
-    return not (
-        (value.istitle() and value.count("-") < 2) or value.isupper() or re.search(CREDENTIAL_WORDS, value)
-    )
+    is_caption = value.istitle() and value.count("-") < 2
+    is_label = re.search(CREDENTIAL_WORDS, value) and _DEPLOYMENTS.isdisjoint(words(value))
+    return not (is_caption or is_label or value.isupper())
 
 
 def _is_passphrase(value: str) -> bool:
