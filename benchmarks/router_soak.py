@@ -58,7 +58,7 @@ async def load(port: int, until: float) -> Counter[str]:
     return endings
 
 
-async def main(seconds: int = 60) -> None:
+async def main(seconds: int = 120) -> None:
     port, local, remote = free_port(), free_port(), free_port()
     with tempfile.TemporaryDirectory() as name, ExitStack() as servers:
         folder = Path(name)

@@ -56,8 +56,8 @@ def real(site, llama):
     }
     site.repo.policy(surfaces=SURFACES, wait_budget_ms=0, **lanes)
     site.router = site.serve()
-    site.gpt = openai.OpenAI(base_url=f"{site.router.url}/v1", api_key="clients-own", max_retries=0)
-    site.claude = anthropic.Anthropic(base_url=site.router.url, api_key="clients-own", max_retries=0)
+    site.gpt = openai.OpenAI(base_url=f"{site.router.url}/v1", api_key=token(1), max_retries=0)
+    site.claude = anthropic.Anthropic(base_url=site.router.url, api_key=token(1), max_retries=0)
     yield site
     site.tap.shutdown()
     site.tap.server_close()
@@ -114,7 +114,7 @@ def test_five_agents_on_one_slot(real):
         assert with_token.result(60) == "local"
     heard = b"".join(real.tap.heard)
     assert heard.count(PUBLIC.encode()) == 3
-    assert token().encode() not in heard and b"clients-own" not in heard
+    assert token().encode() not in heard and token(1).encode() not in heard
 
 
 def test_load_that_bypasses_the_router_is_seen_in_the_gauges(real):

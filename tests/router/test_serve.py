@@ -10,10 +10,11 @@ from router.rig import CHAT, chat
 from support import free_port, token, wait_until
 
 from spillgate import Gate, Job
+from spillgate.policy.model import LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE
 from spillgate.router.incoming import MAX_BODY_BYTES
 from spillgate.router.settings import Settings
 
-KEYS = {"SPILLGATE_LOCAL_API_KEY": "near-side", "SPILLGATE_REMOTE_API_KEY": "far-side"}
+KEYS = {LOCAL_KEY_VARIABLE: token(1), REMOTE_KEY_VARIABLE: token(2)}
 
 
 def test_each_lane_gets_its_own_model_and_key_and_the_rest_untouched(site):
@@ -27,15 +28,13 @@ def test_each_lane_gets_its_own_model_and_key_and_the_rest_untouched(site):
     router.ask(body % b"hello", "/v1/messages?beta=true", headers)
     router.ask(body % token().encode(), "/v1/messages?beta=true", headers)
 
-    for lane, model, system in ((site.remote, "far", "hello"), (site.local, "near", token())):
+    expected = (site.remote, "far", token(2), "hello"), (site.local, "near", token(1), token())
+    for lane, model, key, system in expected:
         (seen,) = lane.seen
         assert seen.body == body.replace(b"asked", model.encode()) % system.encode()
         assert seen.path == "/v1/messages?beta=true"
         assert (seen.headers["anthropic-beta"], seen.headers["anthropic-version"]) == ("a,b", "2026-10-21")
-        assert (seen.headers["Authorization"], seen.headers["x-api-key"]) == (
-            f"Bearer {model}-side",
-            f"{model}-side",
-        )
+        assert (seen.headers["Authorization"], seen.headers["x-api-key"]) == (f"Bearer {key}", key)
         assert "clients-own" not in str(seen.headers)
 
     cut_short = chat(f"{token()} \ud83d")

@@ -162,7 +162,8 @@ async def _until(give_up: Callable[[], bool] | None) -> AsyncIterator[None]:
         while give_up:
             await asyncio.sleep(_GIVE_UP_CHECK_S)
             if give_up():
-                return deadline.reschedule(0)
+                deadline.reschedule(0)
+                return
 
     async with asyncio.timeout(None) as deadline:
         watching = asyncio.create_task(watch(deadline))
