@@ -36,6 +36,7 @@ _COMMANDS = (
     _Command(_flag("mysql[a-z]*|mariadb(?:-dump)?|7z", "-p")),
     _Command(_flag("sshpass", "-p ?"), WORD, f"{QUOTE}? +(?:ssh|scp|sftp|rsync)"),
     _Command(_flag("(?:docker|podman|az|oc|cf|registry) login|mongo[a-z]*|twine", "-p ?"), judge=is_likely),
+    _Command(_flag("ssh-keygen|openssl", "-[NPkK] "), judge=is_likely),
     _Command(_flag("redis-cli", "-a ")),
     _Command(_flag("ldap(?:search|add|modify|delete|whoami|passwd)", "-w ")),
     _Command(_flag("sqlcmd|unzip|zip|ipmitool|mosquitto_[ps]ub", "-P ")),

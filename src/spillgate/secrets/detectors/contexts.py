@@ -89,6 +89,9 @@ _LOGIN_CALL = (
     r"(?i:auth ?= ?|(?:Basic|Digest|Ntlm)_?Auth|login|authenticate|Credentials?|getConnection|_connect|PDO)"
     rf"\((?:[^\n(),]+, ?)?{QUOTE}{CHARACTER}+{QUOTE}, ?{QUOTE}"
 )
+_SIGNING_CALL = r"(?i:jwt\.(?:sign|verify|encode|decode)|createHmac|hmac\.new|Fernet)\((?:[^\n()]*, ?)?b?"
+_AS_THE = rf"{QUOTE}? (?:as|is) (?:the|my|your|our) (?:[a-z]+ )?(?i:password|token|secret|api key)"
+_RECOVERY_CODE = rf"(?i:(?:recovery|backup)[_ -]?codes?){QUOTE}? ?[:=] ?{QUOTE}?"
 _NAME_AFTERWARDS = r"\",\s*\"(?:name|key)\": ?\"[A-Za-z_]*(?i:password|secret|token|api_?key)\""
 _BREAK = rf"(?:[ \t]+|\r?\n{MARGIN})"
 
@@ -107,6 +110,9 @@ CONTEXTS = (
     Context("call-password", _LOGIN_CALL, WORD, QUOTE + "[,)]", is_likely),
     Context("named-secret", r'"SecureString",\s*"Value": ?"', WORD, '"'),
     Context("named-secret", '"value": ?"', WORD, _NAME_AFTERWARDS, is_likely),
+    Context("call-password", _SIGNING_CALL + QUOTE, WORD, QUOTE, is_likely),
+    Context("named-secret", "", r"[A-Za-z0-9][A-Za-z0-9!#$%&*+/=@^_-]{7,}", _AS_THE, is_likely),
+    Context("named-secret", _RECOVERY_CODE, "[A-Za-z0-9]{4,}(?:-[A-Za-z0-9]{4,})+"),
     Context("netrc", rf"\bmachine \S+{_BREAK}login \S+{_BREAK}password "),
     Context("pgpass", r"[a-z0-9*]:(?:[56]43[0-9]|\*):[A-Za-z0-9_*-]+:[A-Za-z0-9_.-]+:"),
     Context(

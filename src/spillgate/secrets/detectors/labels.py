@@ -40,10 +40,9 @@ _GRANTING = vocabulary("""
     webhook jwt bot deploy refresh service shared account db database smtp mail ftp ldap redis proxy
 """)
 _HARMLESS = vocabulary("""
-    public pub publishable site host page next prev continuation cursor sync idempotency cache partition
-    sort primary foreign row object bucket routing dedup translation message eos bos pad unk mask sep cls
-    special start end stop request change input output action socket recv existing pull hashed encrypted gpg
-    pgp websocket cancellation lock csrf xsrf
+    public pub publishable site host page next prev continuation cursor sync idempotency cache partition row
+    object bucket dedup message eos bos pad unk mask sep cls special start end stop request change input
+    output action socket recv existing pull hashed encrypted gpg pgp websocket cancellation lock csrf xsrf
 """)
 # After the telling word, these say which credential it is, or how it is written.
 _QUALIFIERS = vocabulary("""

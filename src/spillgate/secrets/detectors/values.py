@@ -47,8 +47,8 @@ _NOT_A_LITERAL = r"^[)}\],;].*[(){}]|\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0
 # Names of encodings, algorithms and types, which have numbers in them.
 _TECHNICAL = (
     r"(?i)(base|sha-?|md|aes-?|rsa-?|utf-?|int|float|time|argon|oauth|pbkdf|pkcs#?|rfc ?|ipv|krb"
-    r"|[hre]s|\bx|\bb|\bv)"
-    r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096)(?![\d!])"
+    r"|(?<![a-z])ed|secp|[hre]s|\bx|\bb|\bv)"
+    r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096|25519)(?![\d!])"
 )
 _SHORT_OR_NAMED_DIGEST = r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+"
 _DEPLOYMENTS = vocabulary("live prod production stg staging")
@@ -130,7 +130,7 @@ def _is_chosen(value: str, sign: str) -> bool:
     if not re.search(sign, value) or not re.search("[A-Za-z].*[A-Za-z]", value):
         return False
     if re.search(_TECHNICAL, value) or re.search(r"=[^=]|\[.*\]|\(.*\)", value):
-        return len(value) >= 8 and looks_random(value, wordiness=0.3)
+        return is_jumble(value)
     if not re.fullmatch(r"[\w./:-]+", value) or looks_random(value, wordiness=0.3):
         return True
     is_label = re.search(CREDENTIAL_WORDS, value) and re.search("[_-]", value)
