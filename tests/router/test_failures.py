@@ -116,10 +116,12 @@ def test_a_client_that_leaves_frees_its_slot(site, has_started):
     assert router.depth() == 0
 
 
-def test_ollama_is_not_asked_for_what_it_would_send_elsewhere(site):
+@pytest.mark.parametrize("runtime", ["ollama", "auto"])
+def test_ollama_is_not_asked_for_what_it_would_send_elsewhere(site, runtime):
     installed = [{"name": "tiny:latest"}, {"name": "plain:latest", "remote_host": "https://example.com"}]
     site.local.probes |= {"/api/ps": {"models": []}, "/api/tags": {"models": installed}}
-    site.policy(local={"runtime": "ollama"})
+    site.local.probes["/api/version"] = {"version": "1"}
+    site.policy(local={"runtime": runtime})
     router = site.serve()
     refused = [
         chat(token(), model="big:120B-Cloud"),

@@ -54,7 +54,9 @@ class DecidedTask:
             raise SpillgateError("--isolate copies the files that may leave, and the policy has no remote")
         self.decision, self._payload = self.gate.clear(task.job, keep_bytes=task.isolate or bool(task.bundle))
         if task.bundle and self.decision.may_offload:
-            write_bundle(self._folder / task.bundle, self.decision, self._payload, task.job.tools)
+            write_bundle(
+                self._folder / task.bundle, self.decision, self._payload, self.gate.allowed_tools(task.job)
+            )
 
     def obstacle(self) -> str | None:
         """Why the command cannot start, if it cannot."""

@@ -7,11 +7,10 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from spillgate.policy.model import LOCAL_KEY_VARIABLE, Policy
+from spillgate.policy.model import Policy
 from spillgate.router.local_queue import LocalQueue
 from spillgate.router.settings import Settings
-from spillgate.routing.http import ProbeFailed, fetch, key_from
-from spillgate.routing.local_probe import HEALTH_TIMEOUT_S, LocalProbe
+from spillgate.routing.local_probe import LocalProbe
 from spillgate.routing.power import under_power_pressure
 from spillgate.routing.readings import LOCAL_FRESH_S, POWER_FRESH_S, REMOTE_FRESH_S, Probes
 from spillgate.routing.remote_probe import probe_remote
@@ -58,9 +57,9 @@ class Monitor:
         self._policy = policy
         self._settings = settings
         self._queue = queue
+        self._runtime = LocalProbe(policy)
         # Beside a standing router, an embedded one asks it for the count that Ollama cannot give.
-        self._probe_local = Probes(policy).local if settings.port == 0 else LocalProbe(policy).read
-        self._probe_ollama = _ollama_behind_status_url(policy)
+        self._probe_local = Probes(policy).local if settings.port == 0 else self._runtime.read
         self._local = Poller(self._read_local, LOCAL_FRESH_S, LocalStatus(error=_OVERDUE))
         self._remote = Poller(lambda: probe_remote(policy), REMOTE_FRESH_S, RemoteStatus(error=_OVERDUE))
         self._power = Poller(under_power_pressure, POWER_FRESH_S, False)
@@ -102,29 +101,8 @@ class Monitor:
     def _read_local(self) -> LocalStatus:
         """The depth is that of other clients alone: ours are counted live."""
         ours = self._queue.sent
-        status = self._probe_local()
+        status = self._runtime.with_aliases(self._probe_local())
         others = (status.queue_depth or 0) - max(ours, self._queue.sent)
-        if status.error is None and self._probe_ollama:
-            status = replace(self._probe_ollama.read(), warm=status.warm)
         if status.error is None:
-            self._queue.slots = self._llama_slots() if status.runtime == "llama.cpp" else None
+            self._queue.slots = status.slots
         return replace(status, queue_depth=max(others, 0))
-
-    def _llama_slots(self) -> int | None:
-        key = key_from(LOCAL_KEY_VARIABLE)
-        url = (self._policy.local.url or "").rstrip("/").removesuffix("/v1") + "/props"
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        try:
-            slots = fetch(url, self._policy.local_hosts, HEALTH_TIMEOUT_S, headers).json().get("total_slots")
-        except ProbeFailed:
-            return self._queue.slots
-        return slots if type(slots) is int and slots > 0 else None
-
-
-def _ollama_behind_status_url(policy: Policy) -> LocalProbe | None:
-    """`status_url` gives the depth, but only Ollama itself knows which of its models are remote."""
-    local = policy.local
-    is_ollama = local.runtime == "ollama" or (local.runtime == "auto" and ":11434/" in f"{local.url}/")
-    if not (is_ollama and local.url and local.status_url):
-        return None
-    return LocalProbe(replace(policy, local=replace(local, status_url=None, runtime="ollama")))

@@ -16,7 +16,6 @@ BUNDLE_SUFFIX = ".tar.gz"
 class Routed(NamedTuple):
     decision: Decision
     tools: tuple[str, ...]
-    """What the remote side may run: the tools that the job named, else all that the policy allows."""
     bundle: Path | None
 
 
@@ -33,9 +32,8 @@ def route_and_seal(gate: Gate, jobs: Mapping[str, Job], bundles: Mapping[str, Pa
     routed = {}
     cleared = gate.clear_all(list(jobs.values()), keep_bytes=bool(bundles))
     for (name, job), (decision, payload) in zip(jobs.items(), cleared, strict=True):
-        remote = gate.policy.remote if decision.may_offload else None
-        tools = tuple(job.tools or remote.tools) if remote else ()
-        bundle = bundles.get(name) if remote else None
+        tools = gate.allowed_tools(job) if decision.may_offload else ()
+        bundle = bundles.get(name) if decision.may_offload else None
         if bundle:
             from spillgate.routing.bundle import write_bundle
 

@@ -72,6 +72,10 @@ class Gate:
             )
         return self.policy.surfaces[name]
 
+    def allowed_tools(self, job: Job) -> tuple[str, ...]:
+        """What a cleared job may run on the remote side: the tools it named, else all that are listed."""
+        return tuple(job.tools or self.policy.remote.tools) if self.policy.remote else ()
+
     def judge(
         self, job: Job, payload: Payload, readings: Readings, *, pinned: Pin | None = None, ahead: int = 0
     ) -> Decision:

@@ -1,5 +1,6 @@
 """Is the local runtime alive, warm and busy? No probe wakes or loads a model."""
 
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -22,6 +23,7 @@ class LocalProbe:
         self._base = (policy.local.url or "").rstrip("/")
         self._origin = self._base.removesuffix("/v1")
         self._last = LocalStatus()
+        self._is_ollama: bool | None = None
         self._replies: dict[str, Reply] = {}
 
     def read(self) -> LocalStatus:
@@ -33,6 +35,26 @@ class LocalProbe:
         except ProbeFailed as failure:
             self._last = LocalStatus(error=str(failure))
         return self._last
+
+    def with_aliases(self, status: LocalStatus) -> LocalStatus:
+        """For a router: `status_url` gives the depth, but only Ollama knows which models are remote."""
+        local = self._policy.local
+        if status.error or not (local.status_url and local.url):
+            return status
+        self._replies = {}
+        if local.runtime == "auto" and self._is_ollama is None:
+            # A runtime that is down forwards nothing. It is asked again next time.
+            with suppress(ProbeFailed):
+                self._is_ollama = self._answers_as_ollama()
+        if not (self._is_ollama or local.runtime == "ollama"):
+            return status
+        try:
+            return replace(status, runtime="ollama", remote_models=self._ollama().remote_models)
+        except ProbeFailed as failure:
+            return LocalStatus(error=str(failure))
+
+    def _answers_as_ollama(self) -> bool:
+        return "version" in self._get("/api/version", GAUGE_TIMEOUT_S).json()
 
     def _status_endpoint(self, url: str) -> LocalStatus:
         status = self._require(url).json()
@@ -52,7 +74,7 @@ class LocalProbe:
         # llama.cpp is ruled out first, because /metrics would wake it.
         if {"default_generation_settings", "total_slots", "is_sleeping"} & self._get("/props").json().keys():
             return "llama.cpp"
-        if "version" in self._get("/api/version").json():
+        if self._answers_as_ollama():
             return "ollama"
         owners = {str(model.get("owned_by")) for model in _objects(self._models().json().get("data"))}
         for owner, runtime in (("llamacpp", "llama.cpp"), ("vllm", "vllm"), ("sglang", "sglang")):
@@ -67,6 +89,10 @@ class LocalProbe:
     def _llama(self) -> LocalStatus:
         self._require("/health")
         props = self._require("/props", or_status=404).json()
+        slots = props.get("total_slots")
+        return replace(self._llama_load(props), slots=slots if type(slots) is int and slots > 0 else None)
+
+    def _llama_load(self, props: dict[str, Any]) -> LocalStatus:
         if props.get("is_sleeping"):
             return LocalStatus(queue_depth=0)
         if props.get("role") == "router":

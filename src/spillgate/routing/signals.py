@@ -16,6 +16,8 @@ class LocalStatus(Struct, frozen=True):
     queue_depth: int | None = None
     warm: bool = False
     runtime: str | None = None
+    slots: int | None = None
+    """How many requests it works on at once, if it says."""
     remote_models: frozenset[str] = frozenset()
     """Names that this runtime forwards to another host."""
 
