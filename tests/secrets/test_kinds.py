@@ -128,3 +128,11 @@ def test_a_secret_is_seen_in_every_carrier(classifier, template):
 @pytest.mark.parametrize("template", cases("clean_kinds.txt"))
 def test_a_look_alike_is_clean_in_every_carrier(classifier, template):
     assert carriers_that_give_another("non_secret", classifier, template) == []
+
+
+@pytest.mark.parametrize("margin", ["conf/app.yml-8-", "2027-01-02T03:04:05.123Z "])
+@pytest.mark.parametrize(
+    "template", ["- name: DB_PASSWORD¶  value: <human>", "<key>APIKey</key>¶<string><alnum:32></string>"]
+)
+def test_a_binding_over_two_lines_of_grep_or_of_a_log(classifier, margin, template):
+    assert classifier.text(textwrap.indent(fill(template, Random(0)), margin)).secret_class == "secret"

@@ -1,5 +1,6 @@
 """Escapes inside a line: backslashes, terminal colours, percent signs, entities, split strings."""
 
+import binascii
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,7 @@ _ENTITY = (
     r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|quot|apos|lt|gt|nbsp|commat|colon|equals|sol|lowbar|period);"
 )
 _JOIN = r"[\"'] ?[+.] ?[\"']"
+_SHELL_QUOTE = "'\"'\"'"
 
 
 def _without_backslashes(text: bytes) -> bytes:
@@ -64,6 +66,10 @@ ESCAPES = (
     Escape(_ENTITY, _without_entities),
     Escape(r"%(?:[2-7CDE][0-9A-F]|[2-7][a-f]|0[9AaDd])", _without_percents),
     Escape(rf"[A-Za-z0-9_-]{_JOIN}[A-Za-z0-9_-]", lambda text: compiled(_JOIN).sub(b"", text)),
+    Escape("=3D", binascii.a2b_qp),
+    # Quotes within quotes, as CSV and shells write them.
+    Escape(r'[=:,(> ]""[A-Za-z0-9]', lambda text: text.replace(b'""', b'"')),
+    Escape(_SHELL_QUOTE, lambda text: text.replace(_SHELL_QUOTE.encode(), b"'")),
 )
 
 

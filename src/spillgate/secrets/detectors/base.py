@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 Span = tuple[int, int]
 QUOTE = "[\"'`]"
-MARGIN = r"[ \t]*(?:[0-9]+(?:[\t:|]|\xe2\x86\x92))?[ \t+>-]*"
-"""What may precede a line's own text: a line number, a diff or quotation mark, indentation."""
+MARGIN = r"[ \t]*(?:[0-9]+(?:[\t:|-]|\xe2\x86\x92)|[A-Za-z0-9_./-]+[:-][0-9]+[:-]|[0-9T:.-]+Z)?[ \t+>-]*"
+"""What may precede a line's own text: its number, grep's file name, a time, diff marks, indentation."""
 
 
 class Detector(NamedTuple):

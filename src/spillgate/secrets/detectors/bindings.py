@@ -77,7 +77,9 @@ _ANY_LINK = "(?:" + "|".join(link.pattern for link in _LINKS) + ")"
 _PLAIN_LINK = f"(?:{_ASSIGNS}|{_PAIRS}|{_TAGS})"
 _SEAM = r"[A-Z][a-z]{1,2}[A-Z]"
 _GOES_ON = r"[^\s\"'`(),;]"
-_MIXED = rf"[A-Za-z_.!#$%&*+/@^~-]*(?:[0-9]|{_SEAM}[A-Za-z]*{_SEAM}|[A-Za-z][!#$%&*@^~])"
+_MIXED = (
+    rf"[A-Za-z_.!#$%&*+/@^~-]*(?:[0-9]|{_SEAM}[A-Za-z]*{_SEAM}|[a-z][A-Z]{{2,}}[a-z]|[A-Za-z][!#$%&*@^~])"
+)
 _NO_TEMPLATE = r"(?:[^\"'`\n{$<]|[{$<][^\"'`\n{| ])"
 _WORDS = rf"{QUOTE}{_NO_TEMPLATE}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}}(?:[\r\n<;]|$)"
 _VALUE_START = f"(?:{_OPENING}{QUOTE})?{_SCHEME}"

@@ -43,7 +43,7 @@ _COMMANDS = (
     _Command(_flag("smbclient|rpcclient", "-U ") + r"[^\s%]+%"),
     _Command(rf"(?:{_ADDS_A_USER}) {_NAME} {QUOTE}?", WORD, r"(?:[\r\n\"']| [>&|]|$)", is_likely),
     _Command(rf"\b(?:echo|printf) (?:-n )?{QUOTE}?(?:[a-z]+:)?", WORD, f"{QUOTE}?{_READS_A_PASSWORD}"),
-    _Command("::add-mask::|snmp-server community |r[ow]community ", judge=is_likely),
+    _Command("::add-mask::|vault login |snmp-server community |r[ow]community ", judge=is_likely),
     _Command("(?:password|secret) [0579] ", f"[0-9A-F$]{CHARACTER}{{11,}}", judge=looks_random),
 )
 DETECTORS = [command.detector() for command in _COMMANDS]

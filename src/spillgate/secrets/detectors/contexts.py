@@ -80,7 +80,7 @@ class Context(NamedTuple):
 
 _USER_AND_PASSWORD = rf"[^\s\"'`\\:/]*:[^\s\"'`\\/]{CHARACTER}*?"
 _AT_HOST = r"@[A-Za-z0-9\[$%{][A-Za-z0-9_.:\]{}$%-]*(?:[\s\"'`\\/?,;()<>]|$)"
-_SIGNATURE = r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature|Signature)="
+_SIGNATURE = r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature|Signature)=|azurewebsites\.net/[^\s?]*\?code="
 SESSION_NAME = r"(?i:sess|sid|auth|token|jwt|remember|login|identity)[A-Za-z0-9_.-]*"
 COOKIE_VALUE = r"[^\s\"'\\;,]{16,}"
 _COOKIE_JAR = rf"\t(?:TRUE|FALSE)\t[0-9]+\t[A-Za-z0-9_.-]*{SESSION_NAME}\t"
@@ -93,6 +93,7 @@ _SIGNING_CALL = r"(?i:jwt\.(?:sign|verify|encode|decode)|createHmac|hmac\.new|Fe
 _AS_THE = rf"{QUOTE}? (?:as|is) (?:the|my|your|our) (?:[a-z]+ )?(?i:password|token|secret|api key)"
 _RECOVERY_CODE = rf"(?i:(?:recovery|backup)[_ -]?codes?){QUOTE}? ?[:=] ?{QUOTE}?"
 _NAME_AFTERWARDS = r"\",\s*\"(?:name|key)\": ?\"[A-Za-z_]*(?i:password|secret|token|api_?key)\""
+_JWK_SECRET = '"(?:d|k|qi)": ?"'
 _BREAK = rf"(?:[ \t]+|\r?\n{MARGIN})"
 
 CONTEXTS = (
@@ -118,6 +119,9 @@ CONTEXTS = (
     Context(
         "password-hash", "[a-z0-9]:", r"\$(?:2[aby]|apr1|[156y])\$[A-Za-z0-9./$=]{28,}", "", looks_random
     ),
-    Context("private-key", '"(?:d|k|qi)": ?"', "[A-Za-z0-9_-]{42,}", '"', is_token),
+    Context("private-key", f'"(?:kty|crv|[xye])"[^{{}}]*{_JWK_SECRET}', "[A-Za-z0-9_-]{42,}", '"', is_token),
+    Context(
+        "private-key", _JWK_SECRET, "[A-Za-z0-9_-]{42,}", r'",\s*"(?:kty|crv|kid|alg|d[pq]|[exp])"', is_token
+    ),
 )
 DETECTORS = [context.detector() for context in CONTEXTS]

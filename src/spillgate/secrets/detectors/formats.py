@@ -111,6 +111,8 @@ FORMATS = (
     Format("databricks-token", r"\bdapi", HEX, 32),
     Format("tailscale-key", r"tskey-[a-z]{3,8}-", URL64, 20),
     Format("fly-token", r"\bfm[12]_", "[A-Za-z0-9+/=_-]", 80),
+    Format("fly-token", r"\bfo1_", URL64, 40),
+    Format("heroku-key", r"HRKU-", URL64, 32),
     Format("planetscale-token", r"pscale_[a-z]{2,5}_", DOTTED, 30),
     Format("age-identity", r"AGE-SECRET-KEY-1", "[A-Z0-9]", 50),
     # Services
@@ -135,6 +137,8 @@ FORMATS = (
     Format("pulumi-token", r"\bpul-", HEX, 40),
     Format("buildkite-token", r"bk(?:ua|a[ajrt])_", ALNUM, 36),
     Format("render-key", r"\brnd_", ALNUM, 26),
+    Format("resend-key", r"\bre_" + ALNUM + "{8}_", ALNUM, 22),
+    Format("square-token", r"sq0atp-", URL64, 22),
     Format("brevo-key", r"x(?:key|smtp)sib-", URL64, 60),
     Format("dynatrace-token", r"dt0[cs][0-9]{2}\.", DOTTED, 70),
     Format("airtable-token", r"\bpat" + ALNUM + r"{14}\.", HEX, 60),

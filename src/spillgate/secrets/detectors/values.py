@@ -50,7 +50,9 @@ _TECHNICAL = (
     r"|(?<![a-z])ed|secp|[hre]s|\bx|\bb|\bv)"
     r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096|25519)(?![\d!])"
 )
-_SHORT_OR_NAMED_DIGEST = r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+"
+_SHORT_OR_NAMED_DIGEST = (
+    r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+|[a-z]+-[0-9a-f]{40}"
+)
 _DEPLOYMENTS = vocabulary("live prod production stg staging")
 _HAS_A_DIGIT_OR_SYMBOL = r"\d|[A-Za-z][!#$%&*+@^]"
 _HAS_SEVERAL = r"[A-Za-z][!#$%&*@-]?\d\d|\d[A-Za-z]*[!#$%&*@]|\d\D+\d"

@@ -1,5 +1,6 @@
 """Tokens of vendors that the table does not know: a short prefix and a random body."""
 
+import re
 from collections.abc import Iterator
 
 from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before
@@ -8,7 +9,9 @@ from spillgate.secrets.detectors.labels import vocabulary
 from spillgate.secrets.detectors.randomness import looks_random, words
 
 _TOKEN = (
-    r"(?<!\w)(?<![\w+-][+.-])(?P<prefix>(?:[a-z][a-z0-9]{1,11}|[A-Z][A-Z0-9]{1,11})"
+    # The letter of an escaped line break is no part of a prefix.
+    r"(?<!\w)(?!(?<=\\)[nrt])(?<![\w+-][+.-])"
+    r"(?P<prefix>(?:[a-z][a-z0-9]{1,11}|[A-Z][A-Z0-9]{1,11})"
     r"(?:[_.-](?:[a-z]{1,10}|[A-Z]{2,6}|v?[0-9]{1,2})){0,3})"
     r"(?P<joint>[_.-])(?P<body>[\w-]{20,200}+)(?![+\w(-]|[/.]\w)"
 )
@@ -20,10 +23,11 @@ _IDENTIFIES = vocabulary("""
     chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event
     pi ch in pm price txn cs trace span job task build commit rev sha md hash digest checksum integrity etag
     nonce signature encrypted content fingerprint pk pub public publishable cache tmp test chunk cursor diff
-    cntr container item order invoice version data x y n kid state challenge
+    cntr container item order invoice version data x y n kid state challenge conv cmp ig mcp mcpl
 """)
 _PREFIX = f"(?i:{'|'.join(sorted(_GRANTS | _SUGGESTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?"
-_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
+_LONG_HEX = "[0-9a-f]{40,}"
+_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}|[a-z]_[0-9a-f]{40}"
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
@@ -49,6 +53,9 @@ def _is_token(hints: set[str], joint: str, body: str, is_an_id: bool) -> bool:
         return False
     if hints & _GRANTS or (hints & _SUGGESTS and (is_mixed or joint == "_")):
         return joint != "." or looks_random(body, wordiness=0.3)
+    # Ids in hexadecimal have 32 digits, and names put a hyphen before a commit's.
+    if joint == "_" and re.fullmatch(_LONG_HEX, body):
+        return not is_an_id
     return (
         not is_an_id
         and is_mixed
