@@ -21,7 +21,6 @@ JOB = Job("nightly", "Summarise the design.")
 
 def fan_out() -> None:
     root = committed("committed-30", megabytes=30)
-    write_policy(root, **lanes())
     folders = sorted({path.parent.relative_to(root).as_posix() for path in root.rglob("*.py")})
     jobs = [
         {
@@ -37,8 +36,11 @@ def fan_out() -> None:
         "": ["spillgate", "route", "--jobs", ".git/jobs.yaml", "--format", "json"],
         "one `classify` of the tree": ["spillgate", "classify", ".", "--format", "json"],
     }
-    times = alternate(commands, 5, root)
-    row("`route --jobs`, 1,000 jobs over 30 MB", times.pop(""), times)
+    keys = lanes()
+    for remark, paths in (("", ["**"]), (", nearly all of it outside `remote.paths`", ["django/utils/**"])):
+        write_policy(root, **keys | {"remote": keys["remote"] | {"paths": paths}})
+        times = alternate(commands, 5, root)
+        row(f"`route --jobs`, 1,000 jobs over 30 MB{remark}", times.pop(""), times)
 
 
 def ledger_and_audit() -> None:

@@ -48,7 +48,7 @@ def test_the_printed_excludes_clear_the_job(repo, lanes):
 
 
 def test_a_payload_with_nothing_in_it_is_unknown(repo, lanes):
-    repo.write({"blank/a.txt": "", "blank/b.txt": " \n" * 9000})
+    repo.write({"blank/a.txt": "", "blank/b.txt": "\ufeff" + " \n" * 9000})
     for args in ([], ["--prompt", " "], ["blank"], ["blank/a.txt"], [".", "--exclude", "*"]):
         assert held_by(repo, *args) == {"empty"}
 

@@ -5,11 +5,13 @@ import textwrap
 import time
 
 import pytest
-from support import PUBLIC, random_text
+from support import PUBLIC, random_text, wait_until
 
 from spillgate.errors import Unreadable
+from spillgate.repo import Repo
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.protected import watch
+from spillgate.secrets.protected.quotes import HeldFiles
 from spillgate.secrets.verdict import Hit, Verdict
 
 ROW = "4211,Ana Ruíz,Larkspur Freight,in arrears since spring,14 Quayside Terrace,2024-03-02"
@@ -155,14 +157,25 @@ def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
     assert cached("protected") == plain != {}
 
 
-def test_a_quoted_file_is_named(repo, classifier):
+def test_a_quoted_file_is_named(repo):
     line = "rebate = tier_table[region].floor * volume_discount(order.units, order.season)"
     common = (
         'import collections.abc as abstract_collections\nif __name__ == "__main__":\n    return self.value\n'
     )
     repo.write({"a.py": common, "b.py": f"{common}{line}\n".encode("utf-16")})
     names = ["missing.py", "a.py", "b.py"]
-    assert classifier().quoted_file(json.dumps(f"Review:\n  7\t{line}"), names) == "b.py"
-    assert classifier().quoted_file(common, names) is None
+    held = HeldFiles(Repo(repo.root))
+    held.refresh(lambda: names)
+    # The first text and the later ones take different ways.
+    for _ in range(2):
+        assert held.quoted_in(json.dumps(f"Review:\n  7\t{line}").encode()) == "b.py"
+    assert held.quoted_in(common.encode()) is None
     with pytest.raises(Unreadable):
-        classifier().quoted_file("\\" * 20_000, names)
+        held.quoted_in(b"\\" * 20_000)
+    repo.write({"a.py": line.replace("rebate", "surcharge"), "b.py": ""})
+    wait_until(
+        lambda: (
+            held.refresh(lambda: names)
+            or held.quoted_in(line.encode().replace(b"rebate", b"surcharge")) == "a.py"
+        )
+    )

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 
 import click
 
-from spillgate.cli.options import echo_json, format_option, policy_option
+from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
 from spillgate.display import counted, printable
-from spillgate.files import decode_text
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import NO_POLICY
 from spillgate.repo import Repo
@@ -41,25 +40,22 @@ def command(
       git diff | spillgate classify -
     """
     repo = Repo.find()
-    source = PolicyFile.locate(repo, policy_path)
-    classifier = Classifier(repo, source.load() if policy_path or os.path.lexists(source.path) else NO_POLICY)
+    policy = PolicyFile.locate(repo, policy_path).load_optional(required=policy_path is not None)
+    classifier = Classifier(repo, policy or NO_POLICY)
     named = [os.path.abspath(path) for path in paths or ["."] if path != _STDIN]
     results = _classify_files(classifier, classifier.expand(named, excludes))
     if _STDIN in paths:
         data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         results.append((_STDIN, classifier.text(data), len(data)))
     overall = worst(verdict.secret_class for _, verdict, _ in results)
-    if overall == "non_secret" and all(_is_blank(classifier, name, size) for name, _, size in results):
+    if (
+        overall == "non_secret"
+        and _STDIN not in paths
+        and all(classifier.is_blank(each[0]) for each in results)
+    ):
         overall = "unknown"
     (_print_json if output_format == "json" else _print_text)(overall, results)
     raise click.exceptions.Exit(0 if overall == "non_secret" else 1)
-
-
-def _is_blank(classifier: Classifier, name: str, size: int) -> bool:
-    """Blank files do not hold a folder back, but a payload needs something more."""
-    return not size or (
-        name != _STDIN and not decode_text(classifier.file(name)[1] or b"", "replace").strip()
-    )
 
 
 def _classify_files(classifier: Classifier, names: list[str]) -> list[_Result]:
@@ -91,7 +87,7 @@ def _print_text(overall: SecretClass, results: list[_Result]) -> None:
     tally = Counter(verdict.secret_class for _, verdict, _ in results)
     held = ", ".join(f"{tally[name]:,} {name}" for name in ("secret", "unknown") if tally[name])
     detail = held or ("none held back" if overall == "non_secret" else "with nothing in them")
-    click.echo("\n".join([*lines, f"{_styled(overall)}: {counted(len(results), 'file')}, {detail}"]))
+    echo_text("\n".join([*lines, f"{_styled(overall)}: {counted(len(results), 'file')}, {detail}"]))
 
 
 def _styled(secret_class: SecretClass) -> str:

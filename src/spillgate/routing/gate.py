@@ -18,6 +18,7 @@ from spillgate.routing.readings import Probes, Readings
 from spillgate.routing.signals import LocalStatus, Pin, Signals
 from spillgate.routing.table import decide
 from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.protected.quotes import HeldFiles
 from spillgate.secrets.verdict import Verdict
 from spillgate.state.ledger import Ledger
 from spillgate.state.records import Decision
@@ -32,6 +33,7 @@ class Gate:
         self.policy = governing.policy
         self.classifier = Classifier(repo, self.policy, change=governing.change, base=governing.base)
         self.ledger = Ledger(repo.root)
+        self._held = HeldFiles(repo)
         self._probes = Probes(self.policy)
 
     @classmethod
@@ -55,7 +57,7 @@ class Gate:
     def _clear_all(
         self, jobs: Sequence[Job], readings: Readings, keep_bytes: bool
     ) -> list[tuple[Decision, Payload]]:
-        scanner = PayloadScanner(self.repo, self.classifier, self.policy.remote, keep_bytes)
+        scanner = PayloadScanner(self.repo, self.classifier, self._held, self.policy.remote, keep_bytes)
         payloads = [scanner.scan(job) for job in jobs if self.surface(job.surface)]
         decisions = []
         ahead = 0

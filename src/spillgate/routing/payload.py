@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from spillgate.display import masked, printable, quoted
@@ -15,6 +14,7 @@ from spillgate.policy.model import Remote
 from spillgate.repo import Repo
 from spillgate.routing.job import Job
 from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.protected.quotes import HeldFiles
 from spillgate.secrets.verdict import Hit, SecretClass, Verdict, worst
 from spillgate.state.records import PayloadFinding
 
@@ -56,9 +56,13 @@ def _joined(parts: Sequence[Payload]) -> Payload:
 class PayloadScanner:
     """One look at the repository, shared by any number of jobs. Each file is scanned once."""
 
-    def __init__(self, repo: Repo, classifier: Classifier, remote: Remote | None, keep_bytes: bool) -> None:
+    def __init__(
+        self, repo: Repo, classifier: Classifier, held: HeldFiles, remote: Remote | None, keep_bytes: bool
+    ) -> None:
         self._repo = repo
         self._classifier = classifier
+        self._held = held
+        self._held_is_fresh = False
         self._remote = remote
         self._keep_bytes = keep_bytes and remote is not None
         self._allowlist = Allowlist(remote.paths) if remote and remote.is_narrow else None
@@ -98,10 +102,14 @@ class PayloadScanner:
 
     def _scan_prompt(self, prompt: bytes) -> Payload:
         payload = Payload.of(self._classifier.text(prompt), len(prompt))
-        if self._allowlist is None or payload.secret_class != "non_secret":
+        may_quote = self._remote and self._remote.is_narrow and len(prompt) <= self._remote.max_bytes
+        if not may_quote or payload.secret_class != "non_secret":
             return payload
         try:
-            source = self._classifier.quoted_file(prompt, self._names_outside_allowlist)
+            if not self._held_is_fresh:
+                self._held.refresh(self._names_outside_allowlist)
+                self._held_is_fresh = True
+            source = self._held.quoted_in(prompt)
         except SpillgateError:
             return payload.held("unknown", "unreadable")
         return payload.held("unknown", "quotes-held-file", source) if source else payload
@@ -120,8 +128,7 @@ class PayloadScanner:
             return Payload("unknown", (PayloadFinding("unreadable"),))
         self._scan_files([name for name in names if name not in self._files])
         payload = _joined([self._files[name] for name in names])
-        # Blank files do not hold a folder back, but they do not make a payload either.
-        if payload.secret_class == "non_secret" and all(map(self._is_blank, names)):
+        if payload.secret_class == "non_secret" and all(map(self._classifier.is_blank, names)):
             payload = payload._replace(size=0)
         if self._keep_bytes and payload.secret_class == "non_secret":
             return payload._replace(files={name: self._contents[name] for name in names})
@@ -146,14 +153,6 @@ class PayloadScanner:
             self._contents[name] = data or b""
         return name, verdict, len(data or b"")
 
-    def _is_blank(self, name: str) -> bool:
-        try:
-            return (
-                not self._files[name].size or read_regular(self._repo.root / name, MAX_PROMPT_BYTES).isspace()
-            )
-        except Unreadable:
-            return True
-
     def _is_admitted(self, name: str) -> bool:
         if self._allowlist is None:
             return True
@@ -166,7 +165,6 @@ class PayloadScanner:
         )
         return any(map(self._classifier.secret_files.is_secret, names))
 
-    @cached_property
     def _names_outside_allowlist(self) -> list[str]:
         names = self._classifier.expand([self._repo.root], (), self._listing)
         return [name for name in names if self._allowlist and not self._allowlist.admits(name)]

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from spillgate.errors import Missing, TooLarge, Unreadable
-from spillgate.files import read_regular
+from spillgate.errors import TooLarge, Unreadable
+from spillgate.files import decode_text, read_regular
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
 from spillgate.repo import Repo
@@ -19,7 +19,6 @@ from spillgate.secrets.listing import Links, Listing, is_private
 from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.parallel import map_files
 from spillgate.secrets.protected.index import Index
-from spillgate.secrets.protected.quotes import Quoter
 from spillgate.secrets.protected.watch import Knowledge, Watch
 from spillgate.secrets.scanner import Finding, Scanner, place
 from spillgate.secrets.verdict import Hit, Verdict
@@ -93,17 +92,12 @@ class Classifier:
             self.warm()
             yield from self._map(partial(self._sized, self._knowledge(), Links(self._repo)), names)
 
-    def quoted_file(self, text: str | bytes, paths: Sequence[str]) -> str | None:
-        """The first of these files whose distinctive lines the text quotes. Raises `Unreadable` on doubt."""
-        quoter = Quoter(_as_bytes(text))
-        for path in paths:
-            # A folder, a pipe or a dangling link has no lines.
-            if os.path.isfile(location := self._repo.root / path):
-                with suppress(Missing):
-                    content = Layers(read_regular(location, MAX_FILE_BYTES)).text
-                    if b"\0" not in content and quoter.quotes(content):
-                        return path
-        return None
+    def is_blank(self, path: str) -> bool:
+        """Blank files do not hold a folder back, but a payload needs something more."""
+        try:
+            return not decode_text(read_regular(self._repo.root / path, MAX_FILE_BYTES), "replace").strip()
+        except Unreadable:
+            return True
 
     def _knowledge(self) -> Knowledge:
         try:
