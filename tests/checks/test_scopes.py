@@ -138,6 +138,14 @@ def test_a_repository_large_enough_for_workers(repo):
     )
 
 
+def test_a_broken_baseline_is_named_when_it_is_needed(repo):
+    repo.stage({".secrets.baseline": "<<<<<<< HEAD\n"})
+    assert repo.findings() == []
+    repo.stage({"a.py": LEAK})
+    expected = [("file-unreadable", ".secrets.baseline", 1), ("secret-committed", "a.py", 2)]
+    assert repo.findings() == repo.findings("--staged") == expected
+
+
 def test_outside_git(repo):
     (repo.root / ".git").rename(repo.root.parent / "moved")
     repo.write({"src/a.py": LEAK})

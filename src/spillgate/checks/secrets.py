@@ -13,6 +13,7 @@ from spillgate.display import quoted
 from spillgate.errors import Missing, Unreadable
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
+from spillgate.secrets.baseline import BASELINE_NAME
 from spillgate.secrets.credentials import Credential, CredentialFinder
 from spillgate.secrets.names import SecretFiles, ignored_files, suggested_glob
 from spillgate.secrets.parallel import map_files
@@ -51,6 +52,9 @@ class SecretsCheck:
             found = [f for f in self._scan(file) if (f.path, f.identity) not in reported]
             reported |= {(f.path, f.identity) for f in found}
             yield from found
+        if reported and (problem := self._finder.baseline_problem):
+            remedy = "Correct it, or write it anew with `detect-secrets scan --no-verify`."
+            yield Finding(BASELINE_NAME, 1, 1, "file-unreadable", f"it dismisses nothing: {problem}", remedy)
         if scope.against_base:
             self._count_untouched({change.path for change in changes})
 

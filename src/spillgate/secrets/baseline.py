@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from spillgate.errors import SpillgateError
+from spillgate.errors import Missing, SpillgateError
 from spillgate.files import decode_text
 from spillgate.secrets.layers import Layers
 from spillgate.secrets.scanner import Placed, Scanner, canonical, place
@@ -30,12 +30,22 @@ class Baseline:
         self._scanner = scanner
         self._parsed: tuple[bytes, dict[str, list[_Entry]]] = (b"", {})
         self._committed: bytes | None = None
+        self.problem: str | None = None
 
     def remaining(self, path: str, findings: list[Placed]) -> list[Placed]:
         """A baseline that cannot be read dismisses nothing."""
-        with suppress(SpillgateError, msgspec.DecodeError, RecursionError):
+        try:
             source = self._source()
-            if entries := self._dismissed(source).get(path):
+            entries = self._dismissed(source).get(path)
+        except Missing:
+            return findings
+        except (SpillgateError, msgspec.DecodeError, RecursionError) as error:
+            self.problem = (
+                str(error) if isinstance(error, SpillgateError) else "not a detect-secrets baseline"
+            )
+            return findings
+        if entries:
+            with suppress(SpillgateError):
                 hashes = {entry.hashed_secret for entry in entries}
                 findings = [finding for finding in findings if _hash(finding.value) not in hashes]
                 audited = self._audited_values(source, path, entries) if findings else set()

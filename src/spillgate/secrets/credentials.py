@@ -29,6 +29,11 @@ class CredentialFinder:
         self._scanner = Scanner(policy, change)
         self._dismissals = Dismissals(self._scanner, baseline_tree, base)
 
+    @property
+    def baseline_problem(self) -> str | None:
+        """Why the baseline could not be read, if it was needed."""
+        return self._dismissals.baseline.problem
+
     def find(self, path: str, data: bytes) -> list[Credential]:
         """Raises `Unreadable` if the scan fails or meets a limit. Images and the like are no failure."""
         try:

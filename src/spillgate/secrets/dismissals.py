@@ -21,7 +21,7 @@ class Dismissals:
 
     def __init__(self, scanner: Scanner, tree: Tree, base: Tree | None) -> None:
         self._base = base
-        self._baseline = Baseline(base or tree, scanner)
+        self.baseline = Baseline(base or tree, scanner)
 
     def remaining(self, path: str, text: bytes, findings: list[Placed]) -> list[Placed]:
         if b"pragma" in text:
@@ -31,7 +31,7 @@ class Dismissals:
             findings = [finding for finding in findings if finding.rule != emails.RULE]
         if path == BASELINE_NAME:
             findings = [finding for finding in findings if not re.fullmatch(b"[0-9a-f]{40}", finding.value)]
-        return self._baseline.remaining(path, findings) if findings else []
+        return self.baseline.remaining(path, findings) if findings else []
 
     def _hidden_lines(self, path: str, text: str) -> set[int]:
         pragmas = _pragmas(text)
