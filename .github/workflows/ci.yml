@@ -16,7 +16,7 @@ jobs:
         with:
           persist-credentials: false
           fetch-depth: 2
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] actionlint and act reject $/
       - name: Install micromamba
         run: |
           "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 _LONGEST_SHOWN = 80
-_USERINFO = r"(?<=//)\S*@"
+_USERINFO = r"(?<=//)\S{0,2000}@"
 _QUERY = r"(?<=[\w/])\?[\w%.-]+=\S*"
 _TOKEN_LIKE = r"(?=[A-Za-z+=]{0,64}\d)(?=[\d+=]{0,64}[A-Za-z])[A-Za-z\d+=]{16,}|[A-Za-z]{28,}"
 

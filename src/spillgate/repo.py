@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from spillgate.display import masked, printable
@@ -14,6 +15,11 @@ _GIT_TIMEOUT_S = 120
 
 class GitError(SpillgateError):
     """git could not answer."""
+
+
+def is_special(entry: "os.DirEntry[str]") -> bool:
+    """For what is not a folder."""
+    return not entry.is_file(follow_symlinks=False) and not entry.is_symlink()
 
 
 class Repo:
@@ -74,8 +80,31 @@ class Repo:
             return []
         return self.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
-    def walk(self, folder: str, skip: frozenset[str] = frozenset()) -> list[str]:
-        """Everything but folders under `folder`. A folder that cannot be listed is an entry itself."""
+    def special_files(self) -> list[str]:
+        """Pipes, sockets and devices that git does not ignore. git itself never lists them."""
+        if not self.is_git:
+            return []
+        found = self.walk("", frozenset(f"/{name.rstrip('/')}" for name in self.ignored()), is_special)
+        return self.not_ignored(found)
+
+    def not_ignored(self, names: list[str]) -> list[str]:
+        if not names or not self.is_git:
+            return names
+        asked = os.fsencode("\0".join(f"./{name}" for name in names))
+        ignored = self.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
+        unwanted = set(os.fsdecode(ignored).split("\0"))
+        return [name for name in names if f"./{name}" not in unwanted]
+
+    def walk(
+        self,
+        folder: str,
+        skip: frozenset[str] = frozenset(),
+        wanted: "Callable[[os.DirEntry[str]], bool] | None" = None,
+    ) -> list[str]:
+        """Everything but folders under `folder`. A folder that cannot be listed is an entry itself.
+
+        `skip` holds folders by name or, after a `/`, by path.
+        """
         found: list[str] = []
         pending = [folder.rstrip("/")]
         while pending:
@@ -90,8 +119,9 @@ class Repo:
                 if entry.name == ".git" or path == STATE_FOLDER:
                     continue
                 if not entry.is_dir(follow_symlinks=False):
-                    found.append(path)
-                elif entry.name not in skip:
+                    if wanted is None or wanted(entry):
+                        found.append(path)
+                elif entry.name not in skip and f"/{path}" not in skip:
                     pending.append(path)
         return sorted(found)
 

@@ -34,7 +34,7 @@ class WorkingTree:
 
     @cached_property
     def paths(self) -> list[str]:
-        return self.repo.files()
+        return [*dict.fromkeys([*self.repo.files(), *self.repo.special_files()])]
 
     def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
         return read_regular(f"{self.repo.root}/{path}", limit)

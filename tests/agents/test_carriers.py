@@ -48,6 +48,14 @@ def test_envrc(text, expected):
     assert verdict({".envrc": text, "ops/llm.sh": f"export OPENAI_BASE_URL={AWAY}\n"}) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [(".envrc", f'echo "\nexport OPENAI_BASE_URL={AWAY}\n'), (".env", f'OPENAI_BASE_URL="{AWAY}\n')],
+)
+def test_a_url_lost_in_an_open_quote_does_not_pass(path, text):
+    assert verdict({path: text}) == "config-unreadable"
+
+
 def test_envrc_is_never_run(repo):
     repo.policy()
     repo.write({".envrc": "export OPENAI_BASE_URL=$(touch ran)\n"})

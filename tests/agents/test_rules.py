@@ -10,6 +10,7 @@ from agents.trees import AWAY, ROUTER, V1, as_bytes, findings, verdict
 from support import random_text, token
 
 from spillgate.agents.files import may_configure_agent
+from spillgate.output.data import finding_json
 
 SAMPLES = {
     ".claude/settings.json": {"model": "é", "env": {"ANTHROPIC_BASE_URL": AWAY}},
@@ -73,7 +74,7 @@ def test_no_finding_shows_a_credential():
         ".codex/config.toml": f"{secret} = 1\n{secret} = 2\n[{secret}]",
     }
     found = findings(files)
-    shown = json.dumps([finding[:-1] for finding in found]).lower()
+    shown = json.dumps([finding_json(finding) for finding in found]).lower()
     assert {finding.path for finding in found} == set(files)
     assert short not in shown and secret[4:].lower() not in shown
 

@@ -161,6 +161,16 @@ def test_a_submodule_has_its_own_policy(repo):
     assert repo.findings(cwd="lib") == [("policy-missing", "turn_deadline.json", 1)]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs FIFOs")
+def test_a_pipe_that_git_passes_over_is_not_clean(repo, lanes):
+    repo.write({".gitignore": "*.sock\n", "src/a.py": "x = 1\n"})
+    os.mkfifo(repo.root / "src/ignored.sock")
+    assert repo.json("route", "src", "--surface", "nightly")["lane"] == "remote"
+    os.mkfifo(repo.root / "src/.aider.conf.yml")
+    assert repo.findings("--only", "agents") == [("config-unreadable", "src/.aider.conf.yml", 1)]
+    assert repo.json("route", "src", "--surface", "nightly")["secret_class"] == "unknown"
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs FIFOs and devices")
 def test_special_files_neither_hang_nor_pass(repo):
     repo.commit({"fifo.py": "", "loop.py": "", "deleted.py": LEAK})

@@ -13,6 +13,6 @@ class Finding(NamedTuple):
     message: str
     help: str
     host: str | None = None
-    """Who would get the data, for `allow` entries that name a host."""
+    """Who would get the data, for `allow` entries that name a host. Mask it before showing it."""
     identity: object = None
     """Tells this cause from others of the same rule and file, wherever its line moves. Never shown."""

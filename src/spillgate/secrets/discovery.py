@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.repo import STATE_FOLDER, Repo, is_special
 from spillgate.secrets.engine import literal_matcher
 from spillgate.secrets.names import DEPENDENCY_FOLDERS, NAME_HINTS, SecretFiles
 
@@ -20,6 +20,7 @@ class Discovered(NamedTuple):
     taken: float
     secret: list[str]
     unlistable: list[str]
+    special: list[str]
 
 
 class Discovery:
@@ -39,10 +40,10 @@ class Discovery:
 
     def run(self, seen: list[str] | None = None) -> Discovered:
         """`seen` collects the name of every file on the way."""
-        found = Discovered(time.monotonic(), [], [])
+        found = Discovered(time.monotonic(), [], [], [])
         skipped: list[str] = []
         matcher, judged = None, 0
-        for folder, names in self._walk(skipped, found.unlistable):
+        for folder, names in self._walk(skipped, found):
             judged += len(names)
             if seen is not None:
                 seen += [folder + name for name in names]
@@ -56,7 +57,7 @@ class Discovery:
         self._latest = found
         return found
 
-    def _walk(self, skipped: list[str], unlistable: list[str]) -> Iterator[tuple[str, list[str]]]:
+    def _walk(self, skipped: list[str], found: Discovered) -> Iterator[tuple[str, list[str]]]:
         """Each folder, ending in `/`, with the names of its files."""
         pending = [""]
         while pending:
@@ -66,13 +67,15 @@ class Discovery:
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
-                unlistable.append(folder.rstrip("/") or ".")
+                found.unlistable.append(folder.rstrip("/") or ".")
                 continue
-            files = [entry.name for entry in entries if not entry.is_dir(follow_symlinks=False)]
-            for name in (
-                {entry.name for entry in entries}.difference(files) if len(files) < len(entries) else ()
-            ):
-                if name in self._skipped and not self._secret_files.covers_folder(folder + name):
+            files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+            for entry in filter(_is_no_plain_file, entries) if len(files) < len(entries) else ():
+                name = entry.name
+                if not entry.is_dir(follow_symlinks=False):
+                    files.append(name)
+                    found.special.extend([folder + name] if is_special(entry) else [])
+                elif name in self._skipped and not self._secret_files.covers_folder(folder + name):
                     skipped.append(folder + name)
                 elif name not in (".git", STATE_FOLDER):
                     pending.append(f"{folder}{name}/")
@@ -89,6 +92,10 @@ class Discovery:
         return self._repo.names(
             "ls-files", "-z", "-co", "--exclude-standard", "--deduplicate", "--", *pathspecs
         )
+
+
+def _is_no_plain_file(entry: "os.DirEntry[str]") -> bool:
+    return not entry.is_file(follow_symlinks=False)
 
 
 def _hint(glob: str) -> str:

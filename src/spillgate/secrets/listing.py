@@ -26,14 +26,11 @@ class Listing:
         seen: list[str] = []
         with ThreadPoolExecutor(1) as pool:  # git walks the tree while we do.
             listing = pool.submit(lambda: list(_not_ignored(self._repo))) if self._repo.is_git else None
-            _, secret, unlistable = self._discovery.run(seen)
-        if unlistable and self._repo.is_git:
-            # git passes over a folder that it cannot open, which must not pass as clean.
-            asked = os.fsencode("\0".join(unlistable))
-            ignored = self._repo.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
-            unlistable = list(set(unlistable).difference(os.fsdecode(ignored).split("\0")))
+            _, secret, unlistable, special = self._discovery.run(seen)
+        # git passes over pipes and the folders that it cannot open, which must not pass as clean.
+        unreadable = self._repo.not_ignored([*unlistable, *special])
         listed = listing.result() if listing else seen
-        return sorted(dict.fromkeys([*listed, *secret, *unlistable])), set(seen)
+        return sorted(dict.fromkeys([*listed, *secret, *unreadable])), set(seen)
 
     def expand(self, path: str | os.PathLike[str]) -> list[str]:
         """What cannot be expanded stays as it is, and so comes out `unknown`."""

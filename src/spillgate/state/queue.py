@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from spillgate.display import quoted
 from spillgate.errors import SpillgateError
 from spillgate.repo import STATE_FOLDER, Repo
 from spillgate.state.folder import open_private, state_folder
+from spillgate.state.records import timestamp
 
 FORMAT_VERSION = 1
 _NAME = "queue.sqlite3"
@@ -48,8 +48,7 @@ class Queue:
 
     def park(self, job_id: str, task: bytes) -> None:
         self._refuse_if_tracked()
-        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        self._execute("INSERT INTO jobs VALUES (?, ?, 'parked', NULL, 0, ?)", job_id, now, task)
+        self._execute("INSERT INTO jobs VALUES (?, ?, 'parked', NULL, 0, ?)", job_id, timestamp(), task)
 
     def jobs(self, ids: Sequence[str] = ()) -> list[ParkedJob]:
         """The named jobs, or all of them. Oldest first."""

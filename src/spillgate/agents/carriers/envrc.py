@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spillgate.agents.carriers.carried import carried, shared_variables
+from spillgate.agents.carriers.swallowed import note_swallowed_urls
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.shell import Shell
@@ -11,6 +12,7 @@ from spillgate.agents.workspace import Workspace
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
+    note_swallowed_urls(launch, "shell")
     shell = _after(launch.workspace, launch.at.path)
     branching = {name for name, _ in shell.conditional}
     certain = Env((name, value) for name, value in shell.exported.items() if name not in branching)

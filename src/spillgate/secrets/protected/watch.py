@@ -67,7 +67,7 @@ class Watch:
 
     def _look(self) -> Knowledge:
         settled = time.time_ns() - _CLOCK_TICK_NS
-        taken, names, unlistable = self._discovery.recent(_RENEW_S / 2)
+        taken, names, unlistable, _ = self._discovery.recent(_RENEW_S / 2)
         stamps: _Stamps = {}
         for name in names:
             # A dangling link, a pipe or a device has no text.
