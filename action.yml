@@ -26,7 +26,7 @@ inputs:
   jobs:
     description: A YAML manifest of jobs, to decide them all.
   bundle:
-    description: Where to seal what may leave, as a .tar.gz. With jobs, a folder that gets NAME.tar.gz for each.
+    description: Where route seals what may leave, if not in the runner's temporary folder. With jobs, a folder.
   policy:
     description: The policy file, if it is not turn_deadline.json at the root.
   no-local:
@@ -61,7 +61,7 @@ outputs:
     description: The whole decision as JSON, without file names.
     value: ${{ steps.spillgate.outputs.decision }}
   bundle:
-    description: The path of the sealed bundle, or of their folder. Empty if none was written.
+    description: The path of the sealed bundle; with jobs, of a folder of NAME.tar.gz. Empty if nothing may leave.
     value: ${{ steps.spillgate.outputs.bundle }}
   allowed-tools:
     description: The tools that the remote side may run, separated by commas.

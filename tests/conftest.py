@@ -35,8 +35,8 @@ def repo(tmp_path):
 def stub():
     started = []
 
-    def start(replies):
-        started.append(Stub(replies))
+    def start(replies, tls=None):
+        started.append(Stub(replies, tls=tls))
         return started[-1]
 
     yield start

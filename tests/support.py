@@ -115,11 +115,13 @@ class Scratch:
 class Stub(ThreadingHTTPServer):
     """A loopback server. `replies` maps a path, or "*", to (status, body) or (status, body, delay)."""
 
-    def __init__(self, replies, port=0):
+    def __init__(self, replies, port=0, tls=None):
         super().__init__(("127.0.0.1", port), _StubHandler)
         self.replies = replies
         self.requests = []
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, *_):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tarfile
 
 import pytest
 import yaml
@@ -13,7 +14,8 @@ from spillgate.action.inputs import Inputs
 @pytest.fixture
 def step(repo, tmp_path):
     def run(**inputs):
-        files = {"GITHUB_OUTPUT": tmp_path / "output", "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
+        files = {"RUNNER_TEMP": tmp_path}
+        files |= {"GITHUB_OUTPUT": tmp_path / "output", "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
         env = {f"SPILLGATE_INPUT_{name.upper()}": value for name, value in inputs.items()}
         done = repo.run("action", env=env | {name: str(path) for name, path in files.items()})
         blocks = re.findall(r"(?s)([\w-]+)<<(\w+)\n(.*?)\n\2\n", files["GITHUB_OUTPUT"].read_text())
@@ -41,10 +43,11 @@ def test_paths_default_to_the_whole_checkout(repo, lanes, step):
     repo.write({"a b/c.md": "# C\n", "src/a.py": f"a = '{token()}'\n"})
     status, outputs, _ = step(command="route", surface="nightly", prompt=PUBLIC, paths="")
     assert (status, outputs["offload"], outputs["lane"]) == (0, "false", "local")
-    assert "a.py" not in outputs["decision"]
+    assert ("a.py" in outputs["decision"], outputs["bundle"]) == (False, "")
     for inputs in ({"paths": "a b"}, {"paths": "'a b' turn_deadline.json"}, {"exclude": "src/**\n*.png\n"}):
         status, outputs, _ = step(command="route", surface="nightly", **inputs)
         assert (status, outputs["offload"], json.loads(outputs["decision"])["lane"]) == (0, "true", "remote")
+        assert tarfile.is_tarfile(outputs["bundle"])
 
 
 def test_allowed_tools(repo, lanes, step):

@@ -297,3 +297,20 @@ def test_a_reusable_workflow_is_judged_under_its_callers_condition(condition, ex
 def test_the_finding_is_on_the_commands_own_line():
     workflow = "jobs:\n  a:\n    steps:\n    - run: |\n        make\n\n        claude -p ${{ inputs.x }}\n"
     assert places({PATH: workflow}) == [f"{PATH}:7"]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("${{ steps.gate.outputs.bundle }}", ""),
+        ("out/job.tar.gz", ""),
+        (".", UNGATED),
+        ("repo.tar.gz", UNGATED),
+    ],
+)
+def test_only_an_artifact_that_holds_the_bundle_seals_a_job(path, expected):
+    upload = {"uses": "actions/upload-artifact@v4", "with": {"name": "work", "path": path}}
+    steps = [CHECKOUT, spillgate(paths="docs", bundle="out/job.tar.gz"), upload]
+    decide = {"outputs": {"go": "${{ steps.gate.outputs.offload }}"}, "steps": steps}
+    agent = {"needs": "decide", "if": "needs.decide.outputs.go == 'true'", "steps": [DOWNLOAD, CLAUDE]}
+    assert rules({"decide": decide, "agent": agent}) == expected

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from support import Scratch, free_port
+from support import Scratch, free_port, token
 
 from spillgate.cli import init, spillgate
 
@@ -74,6 +74,13 @@ def test_a_remote_is_declared_on_request_and_a_bad_one_writes_nothing(repo, run_
     local = f"http://127.0.0.1:{free_port()}/v1"
     run_init(repo, "--remote", "https://llm.example.com/v1", "--remote-path", "docs/**", "--local", local)
     assert written(repo)["remote"] == {"url": "https://llm.example.com/v1", "paths": ["docs/**"]}
+
+
+def test_a_committed_credential_is_offered_by_its_file(repo, run_init):
+    repo.commit({"old.py": f"key = '{token()}'\n"})
+    printed = run_init(repo).output
+    assert '"rule": "secret-committed", "path": "/old.py"' in printed
+    assert token()[4:] not in printed
 
 
 def test_allow_entries_are_offered_and_written_only_on_request(repo, run_init):

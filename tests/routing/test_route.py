@@ -67,6 +67,7 @@ def test_the_size_cap_is_on_prompt_and_files_together(repo, lanes):
     repo.write({"a.txt": "word " * 20})
     assert repo.run(*NIGHTLY, "a.txt").returncode == 0
     assert held_by(repo, "a.txt", "--prompt", "x") == {"over-max-bytes"}
+    assert held_by(repo, ".", "--bundle", "../out.tar.gz") == {"over-max-bytes"}
 
 
 def test_a_secret_file_is_secret_as_a_prompt_file_and_a_token_as_a_file_name(repo, lanes):

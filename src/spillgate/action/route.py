@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Mapping
 
 import click
@@ -49,6 +50,11 @@ def route(inputs: Inputs) -> bool:
     return not stopped
 
 
+def _scratch(name: str) -> str:
+    """A new place outside the checkout, which the runner clears after the job."""
+    return os.path.join(tempfile.mkdtemp(prefix="spillgate-", dir=os.environ.get("RUNNER_TEMP")), name)
+
+
 def _route_job(gate: Gate, inputs: Inputs) -> Routed:
     if not inputs.surface:
         raise SpillgateError(f"the command {inputs.command} needs the input surface")
@@ -65,7 +71,8 @@ def _route_job(gate: Gate, inputs: Inputs) -> Routed:
         warm=inputs.warm,
         no_local=inputs.no_local,
     )
-    routed = route_job(gate, job, inputs.bundle)
+    default = _scratch("bundle.tar.gz") if inputs.command == "route" else None
+    routed = route_job(gate, job, inputs.bundle or default)
     decision = routed.decision
     click.echo(log_safe(render_decision(decision)))
     # GitHub drops an output that holds any masked text, so no paths.
@@ -100,13 +107,10 @@ def _route_manifest(gate: Gate, inputs: Inputs) -> dict[str, Routed]:
         or inputs.paths != ["."]
     ):
         raise SpillgateError("with jobs, the command is route and each job's settings go in the manifest")
-    routed = route_manifest(
-        gate, inputs.jobs or "", inputs.bundle, warm=inputs.warm, no_local=inputs.no_local
-    )
+    folder = inputs.bundle or _scratch("bundles")
+    routed = route_manifest(gate, inputs.jobs or "", folder, warm=inputs.warm, no_local=inputs.no_local)
     click.echo(log_safe(render_jobs({name: each.decision for name, each in routed.items()})))
-    outputs = {
-        "bundle": inputs.bundle if inputs.bundle and any(each.bundle for each in routed.values()) else ""
-    }
+    outputs = {"bundle": folder if any(each.bundle for each in routed.values()) else ""}
     for matrix in ("remote", "local"):
         entries = _matrix(routed, matrix)
         outputs |= {f"{matrix}-matrix": json.dumps(entries), f"has-{matrix}": json.dumps(bool(entries))}

@@ -10,6 +10,9 @@ from spillgate.checks.agents import review
 from spillgate.checks.finding import Finding
 from spillgate.checks.fix import redirect
 from spillgate.checks.rules import RULES
+from spillgate.checks.scope import Scope
+from spillgate.checks.secrets import SecretsCheck
+from spillgate.checks.suppress import Suppressions
 from spillgate.display import masked
 from spillgate.policy.globs import literal_glob
 from spillgate.policy.load import parse_policy
@@ -35,7 +38,7 @@ class Starter(NamedTuple):
     fixable: int
     """How many findings `check --fix` settles."""
     allow: list[dict[str, str]]
-    """Entries that would silence the other agent findings."""
+    """Entries that would silence the other findings."""
 
 
 def fit_policy(repo: Repo, local: dict[str, Any], remote: dict[str, Any]) -> Starter:
@@ -54,11 +57,14 @@ def fit_policy(repo: Repo, local: dict[str, Any], remote: dict[str, Any]) -> Sta
         "secret_globs": list(dict.fromkeys(globs)),
         "router_url": f"http://127.0.0.1:{port}",
     } | {name: lane for name, lane in (("local", local), ("remote", remote)) if lane}
-    workspace = Workspace(tree, parse_policy(policy_bytes(policy)))
+    parsed = parse_policy(policy_bytes(policy))
+    workspace = Workspace(tree, parsed)
     found = list(survey(workspace))
     errors = {f: edits for f, edits in review(workspace, found).items() if RULES[f.rule].severity == "error"}
     _, fixed = redirect(workspace, errors)
     left = [finding for finding in errors if finding not in fixed]
+    in_files = SecretsCheck(Scope(repo, tree), parsed, Suppressions(())).findings()
+    left += (finding for finding in in_files if finding.rule == "secret-committed")
     agents = sorted({each.tool for each in found if not each.tool.startswith("An ")})
     return Starter(policy, submodules, agents, len(fixed), _allow_entries(left))
 

@@ -40,7 +40,7 @@ jobs:
 @click.option("--model", metavar="NAME", help="The local model. Default: the runtime's, if it has just one.")
 @click.option("--remote", metavar="URL", help="Declare an overflow host. Without one, nothing ever leaves.")
 @click.option("--remote-path", multiple=True, metavar="GLOB", help="Files that may go to it. Repeatable.")
-@click.option("--allow-existing", is_flag=True, help="Allow the agent findings that --fix cannot settle.")
+@click.option("--allow-existing", is_flag=True, help="Allow the findings that --fix cannot settle.")
 @policy_option
 @format_option()
 def command(
@@ -103,7 +103,7 @@ def _next_steps(starter: Starter, policy: dict[str, Any]) -> Iterator[str]:
     yield from ("", "Add to .pre-commit-config.yaml:", "", _HOOK)
     yield from ("", "Add as .github/workflows/spillgate.yml:", "", _WORKFLOW, "")
     if starter.allow and "allow" not in policy:
-        yield "Some agents send work out in ways that `spillgate check` will explain and cannot fix."
+        yield "There are findings that `spillgate check` will explain and cannot fix."
         yield from ("To accept them for now, add this to the policy:", "", '"allow": [')
         yield from (",\n".join(f"  {json.dumps(entry)}" for entry in starter.allow), "]", "")
     if starter.fixable:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from spillgate.display import masked, printable, quoted
@@ -41,7 +42,8 @@ class Payload(NamedTuple):
 
     def held(self, secret_class: SecretClass, rule: str, path: str | None = None) -> "Payload":
         """This payload, with one more reason to keep it local."""
-        findings = (*self.findings, PayloadFinding(rule, path and printable(path)))
+        finding = PayloadFinding(rule, path and printable(path))
+        findings = self.findings if finding in self.findings else (*self.findings, finding)
         return self._replace(secret_class=worst((self.secret_class, secret_class)), findings=findings)
 
 
@@ -126,16 +128,28 @@ class PayloadScanner:
             )
         except SpillgateError:
             return Payload("unknown", (PayloadFinding("unreadable"),))
-        self._scan_files([name for name in names if name not in self._files])
+        # Only what could leave is worth holding in memory.
+        keep = self._keep_bytes and self._is_within_cap(names)
+        done = self._contents if keep else self._files
+        self._scan_files([name for name in names if name not in done], keep)
         payload = _joined([self._files[name] for name in names])
-        if payload.secret_class == "non_secret" and all(map(self._classifier.is_blank, names)):
+        if payload.secret_class != "non_secret":
+            return payload
+        if self._keep_bytes and not keep:
+            return payload.held("unknown", "over-max-bytes")
+        if all(map(self._classifier.is_blank, names)):
             payload = payload._replace(size=0)
-        if self._keep_bytes and payload.secret_class == "non_secret":
-            return payload._replace(files={name: self._contents[name] for name in names})
-        return payload
+        return payload._replace(files={name: self._contents[name] for name in names}) if keep else payload
 
-    def _scan_files(self, names: list[str]) -> None:
-        results = map(self._scan_and_keep, names) if self._keep_bytes else self._classifier.files(names)
+    def _is_within_cap(self, names: list[str]) -> bool:
+        size = 0
+        for name in names:
+            with suppress(OSError, ValueError):
+                size += os.path.getsize(self._repo.root / name)
+        return self._remote is not None and size <= self._remote.max_bytes
+
+    def _scan_files(self, names: list[str], keep: bool) -> None:
+        results = map(self._scan_and_keep, names) if keep else self._classifier.files(names)
         for name, verdict, size in results:
             payload = Payload.of(verdict, size, name)
             if verdict.secret_class == "non_secret" and not self._is_admitted(name):
@@ -149,8 +163,7 @@ class PayloadScanner:
 
     def _scan_and_keep(self, name: str) -> tuple[str, Verdict, int]:
         verdict, data = self._classifier.file(name)
-        if verdict.secret_class == "non_secret":
-            self._contents[name] = data or b""
+        self._contents[name] = (data or b"") if verdict.secret_class == "non_secret" else b""
         return name, verdict, len(data or b"")
 
     def _is_admitted(self, name: str) -> bool:

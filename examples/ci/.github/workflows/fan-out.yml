@@ -25,7 +25,6 @@ jobs:
         with:
           command: route
           jobs: jobs.yaml
-          bundle: ${{ runner.temp }}/bundles
       - if: ${{ !cancelled() && steps.gate.outputs.has-remote == 'true' }}
         uses: actions/upload-artifact@v4
         with:

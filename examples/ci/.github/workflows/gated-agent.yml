@@ -27,7 +27,6 @@ jobs:
           prompt-file: prompts/proofread.md
           tools: Read, Edit
           no-local: true
-          bundle: ${{ runner.temp }}/job.tar.gz
       - if: steps.gate.outputs.offload == 'true'
         uses: actions/upload-artifact@v4
         with:
@@ -48,6 +47,6 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           TOOLS: ${{ needs.decide.outputs.allowed-tools }}
         run: |
-          tar -xzf job.tar.gz
+          tar -xzf bundle.tar.gz
           cd files
           claude -p --tools "$TOOLS" --allowedTools "$TOOLS" < ../prompt.txt

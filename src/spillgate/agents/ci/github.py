@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
@@ -60,6 +61,7 @@ class _Workflow:
             for key, signal in outcome.outputs.items()
         }
         job = Job(self.workspace, name, neighbours=frozenset(config["services"].entries()))
+        job.other_artifacts = self._other_artifacts
         steps = Steps(job, signals, self.inputs, [*self.decisions, *_own_decisions(config, needed, signals)])
         for block in (self.workflow["env"], config["container", "env"], config["env"]):
             steps.env.update(steps.values(block))
@@ -73,6 +75,23 @@ class _Workflow:
         self.outcomes[name] = _Outcome(
             {key: signal for key, signal in outputs.items() if signal},
             steps.decisions + ([] if may_fail else steps.passed),
+        )
+
+    @cached_property
+    def _other_artifacts(self) -> frozenset[str]:
+        """A bundle is the Action's output, or a file that a `bundle` input or option names."""
+        text = self.workspace.text(self.workflow.path)
+
+        def is_bundle(path: str) -> bool:
+            name = re.escape(path.strip().rstrip("/").rpartition("/")[2].lstrip("*."))
+            return "outputs.bundle" in path or bool(name and re.search(rf"bundle\W.*{name}", text))
+
+        steps = (step for job in self.workflow["jobs"] for step in job["steps"])
+        return frozenset(
+            step["with", "name"].text or "artifact"
+            for step in steps
+            if "upload-artifact" in step["uses"].text
+            and not all(map(is_bundle, step["with", "path"].text.splitlines()))
         )
 
     def _called(self, path: str, inputs: Env, decisions: list[Signal]) -> Iterator[Destination]:

@@ -123,7 +123,7 @@ class Steps:
         elif re.search(r"(?i)(^|/)checkout$", name):
             self.job.checkouts |= {" ".join(inputs[key].text for key in ("repository", "ref"))}
         elif "download-artifact" in name:
-            self.job.has_bundle = True
+            self.job.download(inputs["name"].text or inputs["pattern"].text or "*")
         elif local["runs", "steps"]:
             self._composite(step, local, env, decisions)
         elif not re.match(r"\./.*\.ya?ml$", name):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -33,6 +34,9 @@ class Job:
     checkouts: frozenset[str] = frozenset()
     has_bundle: bool = False
     neighbours: frozenset[str] = frozenset()
+    other_artifacts: frozenset[str] = frozenset()
+    """The names under which the workflow uploads something other than a bundle."""
+    has_other_files: bool = False
     installed: dict[Reader, Setting] = field(default_factory=dict)
     """The agents that the job's image or scripts provide, and where."""
     named: set[Reader] = field(default_factory=set)
@@ -41,7 +45,12 @@ class Job:
     _found: list[Destination] = field(default_factory=list)
 
     def gate(self, step: Setting, cover: Cover, is_wrapped: bool = False) -> Gate:
-        return Gate(step, self.name, cover, self.has_bundle and not self.checkouts, is_wrapped)
+        is_sealed = self.has_bundle and not self.has_other_files and not self.checkouts
+        return Gate(step, self.name, cover, is_sealed, is_wrapped)
+
+    def download(self, pattern: str) -> None:
+        self.has_bundle = True
+        self.has_other_files |= any(fnmatchcase(name, pattern) for name in self.other_artifacts)
 
     def launch(self, start: Start, args: Iterable[Setting] = ()) -> Launch:
         folder = start.folder if self.checkouts else None
