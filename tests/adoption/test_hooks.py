@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 import yaml
@@ -38,6 +39,8 @@ def hook_caches(tmp_path_factory):
 
 def configure(repo, release, *hooks):
     config = {"repos": [{"repo": str(release), "rev": "v0.1.0", "hooks": list(hooks)}]}
+    # The wheels at hand are for this interpreter.
+    config["default_language_version"] = {"python": "python{}.{}".format(*sys.version_info)}
     repo.write({".pre-commit-config.yaml": yaml.safe_dump(config)})
 
 
