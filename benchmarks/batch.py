@@ -78,7 +78,23 @@ def ledger_and_audit() -> None:
     row(f"`audit`, a million records, in {usage.ru_maxrss / 1000:.0f} MB", time.perf_counter() - started, {})
 
 
+def protected_content() -> None:
+    root = committed("empty")
+    write_policy(root, **lanes())
+    rng = random.Random(0)
+    command = ["spillgate", "route", "--surface", "nightly", "--prompt", "Summarise the design."]
+    for megabytes in (1, 10):
+        rows = (
+            f"{n},{rng.randbytes(6).hex()} Freight,in arrears since week {n % 52}\n" for n in range(10**6)
+        )
+        text = "".join(rows)[: megabytes * 10**6]
+        write(root, {"fixtures/customers/all.csv": text})
+        row(f"`route` beside {megabytes} MB of secret files", alternate({"": command}, 3, root)[""], {})
+    (root / "fixtures/customers/all.csv").unlink()
+
+
 if __name__ == "__main__":
     print("| work | spillgate | beside it |\n|---|---|---|")
     ledger_and_audit()
     fan_out()
+    protected_content()

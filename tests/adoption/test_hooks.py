@@ -54,6 +54,8 @@ def project(request, repo):
     configure(repo, request.getfixturevalue("release"), {"id": "spillgate"})
     repo.stage()
     project = Project(repo, request.getfixturevalue("offline_pip") | request.getfixturevalue("hook_caches"))
+    # prek passes over virtual environments when it looks for an interpreter.
+    project.env["PATH"] += os.pathsep + os.path.dirname(os.path.realpath(sys.executable))
     project.tool = need(request.param)
     project.passes(project.tool, "install", "-t", "pre-commit", "-t", "pre-push")
     return project

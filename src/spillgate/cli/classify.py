@@ -30,9 +30,10 @@ _Result = tuple[str, Verdict, int]
 def command(
     paths: tuple[str, ...], excludes: tuple[str, ...], policy_path: str | None, output_format: str
 ) -> None:
-    """Say whether files, folders or standard input (-) are secret, unknown or non_secret.
+    """Say whether files or standard input (-) are secret.
 
-    With no PATHS, it classifies the working folder. It exits 0 only if everything is non_secret.
+    Each is secret, unknown or non_secret. With no PATHS, it classifies the working folder.
+    It exits 0 only if everything is non_secret.
 
     \b
     Example:

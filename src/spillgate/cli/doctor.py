@@ -23,7 +23,9 @@ _COLOURS = {"ok": "green", "problem": "red"}
 @format_option()
 @click.pass_context
 def command(ctx: click.Context, policy_path: str | None, output_format: str) -> None:
-    """Check this machine: home-level and ignored agent configs, the environment, the router and both lanes.
+    """Check this machine's own agent settings and both lanes.
+
+    It reads home-level and ignored configs and the environment, and probes the router too.
 
     Exit 1 on problems.
 

@@ -37,7 +37,7 @@ def command(
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """Route each request of an agent to the local runtime or the remote.
+    """Route each request of an agent to its lane.
 
     \b
     Example:
