@@ -127,9 +127,15 @@ class Repo:
 
     def relative(self, path: str | os.PathLike[str]) -> str | None:
         """The root-relative name of an absolute path (`""` for the root), or None if it is outside."""
-        given = Path(os.path.normpath(path))
+        given = Path(path)
+        # The system resolves link/.. by where the link leads, not by its spelling.
+        if ".." in given.parts:
+            up = next(each for each in (given, *given.parents) if each.name == "..")
+            given = Path(os.path.realpath(up), given.relative_to(up))
+        if given.is_relative_to(self.root):
+            return "/".join(given.parts[len(self.root.parts) :])
         # The root may be reached through a link, as /tmp is on macOS.
-        for above in (self.root, *reversed(given.parents), given):
-            if given.is_relative_to(above) and Path(os.path.realpath(above)) == self.root:
+        for above in (*reversed(given.parents), given):
+            if Path(os.path.realpath(above)) == self.root:
                 return "/".join(given.relative_to(above).parts)
         return None

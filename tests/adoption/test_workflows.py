@@ -86,6 +86,9 @@ def act(project, tmp_path, release, offline_pip):
         command = [
             unshare,
             "--net",
+            # A router that the Action starts ends with the namespace, as it would with a real job.
+            "--pid",
+            "--fork",
             "--map-root-user",
             sys.executable,
             Path(__file__).with_name("in_namespace.py"),

@@ -90,6 +90,12 @@ def test_base_counts_older_findings_in_untouched_files(repo):
     assert repo.json("check", "--base", "HEAD") == {"findings": [], "files_read": 3, "older": 2}
 
 
+def test_a_template_renamed_to_a_secret_file_is_newly_added(repo):
+    repo.commit({".env.example": "MODE=dev\n"})
+    repo.git("mv", ".env.example", ".env")
+    assert repo.findings("--staged") == [("protected-committed", ".env", 1)]
+
+
 def test_a_merge_does_not_bring_in_what_the_other_side_had(repo):
     repo.git("switch", "-qc", "theirs")
     repo.commit({"a.py": LEAK} | REMOTE_AIDER)

@@ -77,6 +77,19 @@ def test_a_secret_file_is_secret_as_a_prompt_file_and_a_token_as_a_file_name(rep
     assert token()[4:] not in str(repo.ledger())
 
 
+def test_a_path_through_a_link_and_back_is_the_file_that_it_opens(repo, lanes):
+    repo.write({"a.txt": "hello\n", "private/a.txt": token(), "private/inner/b.txt": "b\n"})
+    (repo.root / "link").symlink_to("private/inner")
+    assert held_by(repo, "link/../a.txt") == {"github-token"}
+
+
+def test_an_ignored_secret_file_in_build_output_counts(repo, lanes):
+    repo.write({".gitignore": "dist/\nnode_modules/\n", "node_modules/a/.env": "A=1\n"})
+    assert repo.run(*NIGHTLY, ".").returncode == 0
+    repo.write({"dist/server/.env": "A=1\n"})
+    assert held_by(repo, ".") == {"secret-file"}
+
+
 def test_missing_and_outside_paths_are_unknown(repo, lanes):
     (repo.root.parent / "outside.txt").write_text("hello")
     assert held_by(repo, "missing.txt", "--prompt", PUBLIC)

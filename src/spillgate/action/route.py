@@ -61,9 +61,9 @@ def _route_job(gate: Gate, inputs: Inputs) -> Routed:
     job = Job(
         inputs.surface,
         inputs.prompt,
-        [os.path.abspath(path) for path in inputs.paths],
+        [os.path.join(os.getcwd(), path) for path in inputs.paths],
         inputs.exclude,
-        prompt_file=inputs.prompt_file and os.path.abspath(inputs.prompt_file),
+        prompt_file=inputs.prompt_file and os.path.join(os.getcwd(), inputs.prompt_file),
         seconds=inputs.seconds,
         tools=inputs.tools,
         secrets=inputs.secrets,

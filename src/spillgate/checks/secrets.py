@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import compress
 
 from spillgate.checks.finding import Finding
 from spillgate.checks.scope import Change, Scope, diff
@@ -15,11 +14,11 @@ from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
 from spillgate.secrets.baseline import BASELINE_NAME
 from spillgate.secrets.credentials import Credential, CredentialFinder
+from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.names import SecretFiles, ignored_files, suggested_glob
 from spillgate.secrets.parallel import map_files
 from spillgate.trees import GitTree, WorkingTree
 
-MAX_FILE_BYTES = 200_000_000
 _DISMISS = "If it is not real, add the value to known_fakes, or end its line with `pragma: allowlist secret`."
 
 
@@ -48,8 +47,8 @@ class SecretsCheck:
         yield from self._glob_gaps(filter(scope.covers, dict.fromkeys(names)))
         yield from self._protected_additions(changes)
         reported = set()
-        for file in self._worth_a_look(files):
-            found = [f for f in self._scan(file) if (f.path, f.identity) not in reported]
+        for findings in self._scan_all(files):
+            found = [f for f in findings if (f.path, f.identity) not in reported]
             reported |= {(f.path, f.identity) for f in found}
             yield from found
         if reported and (problem := self._finder.baseline_problem):
@@ -60,27 +59,31 @@ class SecretsCheck:
 
     def _count_untouched(self, touched: set[str]) -> None:
         """A commit cannot wait for this, but a pull request can."""
-        for file in self._worth_a_look(
-            [each for each in self._tracked_files([]) if each.path not in touched]
-        ):
-            self.older += sum(not self._suppressions.silences(finding) for finding in self._scan(file))
+        untouched = [file for file in self._tracked_files([]) if file.path not in touched]
+        for findings in self._scan_all(untouched):
+            self.older += sum(not self._suppressions.silences(finding) for finding in findings)
 
-    def _worth_a_look(self, files: list[Change]) -> list[Change]:
-        """Files on disk are sifted on all cores first. Workers cannot share the pipe that blobs come by."""
+    def _scan_all(self, files: list[Change]) -> Iterator[list[Finding]]:
+        """Files on disk are scanned on all cores. Workers cannot share the pipe that blobs come by."""
         files = [file for file in files if self._scope.covers(file.path)]
-        if not isinstance(self._scope.tree, WorkingTree):
-            return files
-        names = [file.path for file in files if not file.blob]
-        clean = set(compress(names, map_files(self._is_clean, names)))
-        self.read |= clean
-        return [file for file in files if file.blob or file.path not in clean]
+        on_disk = [file.path for file in files if not file.blob and isinstance(self._scope.tree, WorkingTree)]
+        scanned = dict(zip(on_disk, map_files(self._scan_if_simple, on_disk), strict=True))
+        for file in files:
+            credentials = None if file.blob else scanned.get(file.path)
+            yield self._scan(file) if credentials is None else self._new_among(file, credentials)
 
-    def _is_clean(self, path: str) -> bool:
+    def _scan_if_simple(self, path: str) -> list[Credential] | None:
+        """None where there is more to note than credentials, which a worker could not hand back."""
         try:
             data = self._scope.tree.read(path, MAX_FILE_BYTES)
-            return not may_hold_suppressions(data) and not self._finder.find(path, data)
+            credentials = self._finder.find(path, data)
         except Unreadable:
-            return False
+            return None
+        return (
+            None
+            if may_hold_suppressions(data) or (credentials and self._finder.baseline_problem)
+            else credentials
+        )
 
     def _tracked_files(self, staged: list[Change]) -> list[Change]:
         """Each as it is on disk, and as staged where that differs. A file named by the caller counts."""
@@ -92,9 +95,8 @@ class SecretsCheck:
             path for path in self._scope.paths - entries.keys() if not os.path.isdir(repo.root / path)
         )
         edited = set(repo.names("diff-files", "-z", "--name-only")) if staged else set()
-        files = [Change(path, entry.mode) for path, entry in entries.items()] + [
-            Change(path) for path in named
-        ]
+        files = [Change(path, entry.mode) for path, entry in entries.items()]
+        files += map(Change, named)
         files += [Change(change.path, change.mode, change.blob) for change in staged if change.path in edited]
         return [file for file in files if file.has_content]
 
@@ -107,7 +109,9 @@ class SecretsCheck:
 
     def _protected_additions(self, changes: list[Change]) -> Iterator[Finding]:
         globs = GlobSet(self._policy.secret_globs)
-        added = {c.path: c for c in changes if not c.old_path and c.has_content and globs.matches(c.path)}
+        # git takes a filled-in copy of a removed template for a rename.
+        new = (change for change in changes if not (change.old_path and globs.matches(change.old_path)))
+        added = {change.path: change for change in new if change.has_content and globs.matches(change.path)}
         for change in added.values():
             if self._scope.covers(change.path):
                 message = f"this file is under secret_globs, and is being added to git{_in_commit(change)}"
@@ -124,9 +128,14 @@ class SecretsCheck:
         except Unreadable as error:
             remedy = "Make it readable, take it out of git, or add an allow entry to the policy."
             return [Finding(file.path, 1, 1, "file-unreadable", f"cannot be scanned: {error}", remedy)]
-        self.read.add(file.path)
         self._suppressions.note(file.path, data, ("secret-committed",))
-        old = self._old_fingerprints(file) if credentials else Counter()
+        return self._new_among(file, credentials)
+
+    def _new_among(self, file: Change, credentials: list[Credential]) -> list[Finding]:
+        self.read.add(file.path)
+        if not credentials:
+            return []
+        old = self._old_fingerprints(file)
         findings = []
         for credential in credentials:
             finding = _committed(file, credential)

@@ -43,7 +43,7 @@ def command(
     repo = Repo.find()
     policy = PolicyFile.locate(repo, policy_path).load_optional(required=policy_path is not None)
     classifier = Classifier(repo, policy or NO_POLICY)
-    named = [os.path.abspath(path) for path in paths or ["."] if path != _STDIN]
+    named = [os.path.join(os.getcwd(), path) for path in paths or ["."] if path != _STDIN]
     results = _classify_files(classifier, classifier.expand(named, excludes))
     if _STDIN in paths:
         data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)

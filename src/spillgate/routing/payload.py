@@ -15,6 +15,7 @@ from spillgate.policy.model import Remote
 from spillgate.repo import Repo
 from spillgate.routing.job import Job
 from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.listing import Links
 from spillgate.secrets.protected.quotes import HeldFiles
 from spillgate.secrets.verdict import Hit, SecretClass, Verdict, worst
 from spillgate.state.records import PayloadFinding
@@ -69,6 +70,7 @@ class PayloadScanner:
         self._keep_bytes = keep_bytes and remote is not None
         self._allowlist = Allowlist(remote.paths) if remote and remote.is_narrow else None
         self._listing = classifier.listing()
+        self._links = Links(repo)
         self._files: dict[str, Payload] = {}
         self._contents: dict[str, bytes] = {}
         self._selections: dict[object, Payload] = {}
@@ -169,7 +171,7 @@ class PayloadScanner:
     def _is_admitted(self, name: str) -> bool:
         if self._allowlist is None:
             return True
-        target = self._repo.relative(os.path.realpath(self._repo.root / name))
+        target = self._links.target(name)
         return target is not None and all(map(self._allowlist.admits, {name, target}))
 
     def _is_secret_file(self, path: os.PathLike[str]) -> bool:

@@ -24,7 +24,7 @@ class Discovered(NamedTuple):
 
 
 class Discovery:
-    """Dependency and build folders count as far as git does not ignore them, unless a glob names them."""
+    """Dependency folders count as far as git does not ignore them, unless a glob names them."""
 
     def __init__(self, repo: Repo, secret_files: SecretFiles) -> None:
         self._repo = repo

@@ -90,12 +90,16 @@ class Layers:
             # Plain bytes appended to UTF-16 text would decode as other characters.
             self._pending.append(Layer(data.replace(b"\0", b" "), top))
         self._limit = self._room = _SPARE_BYTES + MAX_GROWTH * len(data)
-        self._deadline = time.thread_time() + _SPARE_SECONDS + _SECONDS_PER_BYTE * len(data)
+        self._allowed_s = _SPARE_SECONDS + _SECONDS_PER_BYTE * len(data)
+        self._deadline = 0.0
         self.doubts: list[Unreadable] = []
 
     def is_overdue(self) -> bool:
         """Text that is nothing but near misses is slow to confirm. Past its processor time it is a doubt."""
-        if overdue := time.thread_time() > self._deadline:
+        # The clock starts here, since reading it is a system call that most files can do without.
+        now = time.thread_time()
+        self._deadline = self._deadline or now + self._allowed_s
+        if overdue := now > self._deadline:
             self._pending.clear()
             self.doubts.append(Unreadable("takes too long to scan"))
         return overdue

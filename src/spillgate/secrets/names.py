@@ -6,12 +6,12 @@ from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
 from spillgate.repo import STATE_FOLDER, Repo
 
+# Not build output, since builds copy .env files into it.
 DEPENDENCY_FOLDERS = frozenset(
     """
     node_modules bower_components jspm_packages .pnpm-store .yarn .npm .venv venv site-packages
     __pycache__ __pypackages__ .tox .nox .eggs .mypy_cache .pytest_cache .ruff_cache .hypothesis
-    vendor target build dist .gradle .m2 .next .nuxt .svelte-kit .turbo .parcel-cache .cache
-    Pods Carthage DerivedData .dart_tool .stack-work _build
+    vendor .gradle .m2 .turbo .parcel-cache .cache Pods Carthage DerivedData .dart_tool .stack-work
     """.split()  # noqa: SIM905
 )
 _KEY_SUFFIXES = (
@@ -104,7 +104,7 @@ def suggested_glob(path: str) -> str:
 
 
 def ignored_files(repo: Repo) -> list[str]:
-    """The files that git ignores, apart from those in dependency and build folders."""
+    """The files that git ignores, apart from those in dependency folders."""
     found = []
     for entry in repo.ignored():
         folders = entry.split("/")[:-1]
