@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from spillgate.errors import Missing, TooLarge, Unreadable
 
@@ -36,6 +36,27 @@ def read_regular(path: str | Path, limit: int = MAX_CONFIG_BYTES) -> bytes:
         raise Missing from None
     except OSError as error:
         raise Unreadable(str(error.strerror).lower()) from None
+
+
+class Stamp(NamedTuple):
+    """Differs once a file has been written or replaced."""
+
+    size: int
+    changed_ns: int
+    modified_ns: int
+    inode: int
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    """None for what has no text: a missing file, a folder, a pipe. Other failures show when it is read."""
+    try:
+        status = os.stat(path)
+    except PermissionError:
+        return Stamp(0, 0, 0, 0)
+    except OSError:
+        return None
+    is_file = stat.S_ISREG(status.st_mode)
+    return Stamp(status.st_size, status.st_ctime_ns, status.st_mtime_ns, status.st_ino) if is_file else None
 
 
 def decode_text(data: bytes, errors: str = "strict") -> str:

@@ -7,13 +7,14 @@ from support import POLICY, PUBLIC, Scratch, token
 
 from spillgate import Gate, Job
 
+ROW = "Larkspur Freight, in arrears since the spring thaw\n"
 ROUTE = ("route", "--surface", "nightly")
 
 
 @pytest.fixture
 def pull_request(repo, lanes, tmp_path):
     """Commits what is in the working tree to a branch, and returns GitHub's variables for it."""
-    repo.write({"fixtures/customers/a.txt": "hello\n", "docs/a.md": "# A\n"})
+    repo.write({"fixtures/customers/a.txt": ROW, "docs/a.md": "# A\n"})
     base = repo.commit()
     repo.git("switch", "-qc", "change")
 
@@ -52,6 +53,13 @@ def test_what_the_change_calls_secret_is_secret_too(repo, lanes, pull_request):
     env = pull_request()
     assert repo.json(*ROUTE, "docs", env=env)["secret_class"] == "secret"
     assert repo.json(*ROUTE, "--prompt", PUBLIC, env=env)["secret_class"] == "secret"
+
+
+def test_moving_a_secret_file_does_not_free_its_text(repo, pull_request):
+    repo.git("mv", "fixtures/customers/a.txt", "docs/a.txt")
+    env = pull_request()
+    assert repo.json(*ROUTE, "docs")["lane"] == "remote"
+    assert repo.json(*ROUTE, "docs", env=env)["findings"][0]["rule"] == "protected-content"
 
 
 def test_a_pragma_that_the_change_adds_does_not_count(repo, pull_request):

@@ -1,9 +1,9 @@
 """The policy that routing goes by. On a pull request, that is the base branch's."""
 
 import hashlib
-import os
 
 from spillgate.errors import SpillgateError, Unreadable
+from spillgate.files import stamp
 from spillgate.policy.base import pull_request_base
 from spillgate.policy.load import PolicyFile, PolicyMissing, parse_policy
 from spillgate.policy.model import Policy
@@ -18,7 +18,7 @@ class GoverningPolicy:
         self.file = file
         self.change: Policy | None = None
         self._changed = False
-        self._stamp = self._current_stamp()
+        self._stamp = stamp(file.path)
         self._own_source = self._read_own()
         commit = pull_request_base(repo)
         self.base = GitTree(repo, commit) if commit else None
@@ -38,12 +38,12 @@ class GoverningPolicy:
 
     def has_changed(self) -> bool:
         """Whether the file has ever been seen to differ from what was loaded."""
-        if not self._changed and (stamp := self._current_stamp()) != self._stamp:
+        if not self._changed and (now := stamp(self.file.path)) != self._stamp:
             try:
                 self._changed = self._read_own() != self._own_source
             except SpillgateError:
                 self._changed = True
-            self._stamp = stamp
+            self._stamp = now
         return self._changed
 
     def _read_own(self) -> bytes | None:
@@ -51,10 +51,3 @@ class GoverningPolicy:
             return self.file.read()
         except PolicyMissing:
             return None
-
-    def _current_stamp(self) -> tuple[int, ...]:
-        try:
-            status = os.stat(self.file.path)
-        except OSError:
-            return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -22,7 +22,7 @@ from spillgate.secrets.protected.index import Index
 from spillgate.secrets.protected.watch import Knowledge, Watch
 from spillgate.secrets.scanner import Finding, Scanner, place
 from spillgate.secrets.verdict import Hit, Verdict
-from spillgate.trees import Tree, WorkingTree
+from spillgate.trees import GitTree, WorkingTree
 
 _MOST_FINDINGS = 1000
 _CLEAN = Verdict("non_secret")
@@ -36,7 +36,7 @@ class Classifier:
     """
 
     def __init__(
-        self, repo: Repo, policy: Policy, *, change: Policy | None = None, base: Tree | None = None
+        self, repo: Repo, policy: Policy, *, change: Policy | None = None, base: GitTree | None = None
     ) -> None:
         self.secret_files = SecretFiles(policy, change) if change else SecretFiles(policy)
         self._repo = repo
@@ -45,7 +45,7 @@ class Classifier:
         self._scanner = Scanner(policy, change, with_emails=True)
         self._dismissals = Dismissals(self._scanner, WorkingTree(repo), base)
         self._discovery = Discovery(repo, self.secret_files)
-        self._watch = Watch(repo, self.secret_files, self._discovery, policy.known_fakes)
+        self._watch = Watch(repo, self.secret_files, self._discovery, policy.known_fakes, base)
 
     def warm(self) -> None:
         """Load the patterns and the protected content now, so that the next payload does not wait."""

@@ -1,7 +1,5 @@
 """Whether a text quotes one of many files, such as all that `remote.paths` holds back."""
 
-import os
-import stat
 import threading
 import time
 from array import array
@@ -9,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import compress
 
 from spillgate.errors import Missing
-from spillgate.files import read_regular
+from spillgate.files import Stamp, read_regular, stamp
 from spillgate.repo import Repo
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.layers import Layers
@@ -20,7 +18,6 @@ _WEIGHT = 20
 _FEWEST_WORDS = 3
 _STALE_S = 2.0
 
-_Stamp = tuple[int, ...]
 _Words = tuple[bytes, ...]
 
 
@@ -31,7 +28,7 @@ class HeldFiles:
         self._root = f"{repo.root}/"
         self._lock = threading.Lock()
         self._taken = -_STALE_S
-        self._files: dict[str, tuple[_Stamp, array[int]]] = {}
+        self._files: dict[str, tuple[Stamp, array[int]]] = {}
         self._all_hashes: set[int] | None = None
         self._was_asked = False
 
@@ -41,7 +38,7 @@ class HeldFiles:
             started = time.monotonic()
             if started - self._taken < _STALE_S:
                 return
-            stamps = {name: stamp for name in list_names() if (stamp := self._stamp(name))}
+            stamps = {name: now for name in list_names() if (now := stamp(self._root + name))}
             files = {name: known for name, known in self._files.items() if known[0] == stamps.get(name)}
             changed = [name for name in stamps if name not in files]
             if changed or len(files) < len(self._files):
@@ -62,17 +59,6 @@ class HeldFiles:
             if not wanted.isdisjoint(hashes) and self._has_outside_boilerplate(name, wanted):
                 return name
         return None
-
-    def _stamp(self, name: str) -> _Stamp | None:
-        """A folder, a pipe or a dangling link has no lines."""
-        try:
-            status = os.stat(self._root + name)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except OSError:
-            return (0,)  # Reading it will say why.
-        is_file = stat.S_ISREG(status.st_mode)
-        return (status.st_size, status.st_ctime_ns, status.st_mtime_ns, status.st_ino) if is_file else None
 
     def _lines(self, name: str) -> list[bytes]:
         try:

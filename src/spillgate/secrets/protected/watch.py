@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import stat
 import threading
 import time
 from collections.abc import Sequence
@@ -10,12 +9,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from spillgate.errors import Missing, Unreadable
-from spillgate.files import read_regular
+from spillgate.files import Stamp, read_regular, stamp
 from spillgate.repo import Repo
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.protected.extract import environment_values, secret_phrases, secret_values
 from spillgate.secrets.protected.index import Index
+from spillgate.trees import GitTree, Tree, WorkingTree
 
 MAX_PROTECTED_BYTES = 128_000_000
 _STALE_S = 2.0
@@ -24,7 +24,7 @@ _RENEW_S = 1.0
 _CLOCK_TICK_NS = 50_000_000
 _TEMPLATES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 
-_Stamps = dict[str, tuple[int, ...]]
+_Stamps = dict[str, Stamp]
 
 
 class Knowledge(NamedTuple):
@@ -38,12 +38,18 @@ class Knowledge(NamedTuple):
 
 class Watch:
     def __init__(
-        self, repo: Repo, secret_files: SecretFiles, discovery: Discovery, fakes: Sequence[str]
+        self,
+        repo: Repo,
+        secret_files: SecretFiles,
+        discovery: Discovery,
+        fakes: Sequence[str],
+        base: GitTree | None,
     ) -> None:
         self._repo = repo
         self._secret_files = secret_files
         self._discovery = discovery
         self._fakes = [fake.encode(errors="replace") for fake in fakes]
+        self._base = base
         self._renewing = threading.Lock()
         self._known = Knowledge(-_STALE_S - 1, Index(), None)
 
@@ -68,33 +74,30 @@ class Watch:
     def _look(self) -> Knowledge:
         settled = time.time_ns() - _CLOCK_TICK_NS
         taken, names, unlistable, _ = self._discovery.recent(_RENEW_S / 2)
-        stamps: _Stamps = {}
-        for name in names:
-            # A dangling link, a pipe or a device has no text.
-            with suppress(OSError):
-                status = os.stat(f"{self._repo.root}/{name}")
-                if stat.S_ISREG(status.st_mode):
-                    stamps[name] = status.st_size, status.st_ctime_ns, status.st_mtime_ns, status.st_ino
+        stamps = {name: now for name in names if (now := stamp(f"{self._repo.root}/{name}"))}
         sources = stamps, dict(os.environ)
         if any(map(self._secret_files.covers_folder, unlistable)):
             return Knowledge(taken, self._index({}, sources[1])[0], "protected-unreadable")
         if sources == self._known.sources:
             return self._known._replace(taken=taken)
-        is_settled = all(stamp[1] < settled for stamp in stamps.values())
+        is_settled = all(each.changed_ns < settled for each in stamps.values())
         return Knowledge(taken, *self._index(*sources), sources if is_settled else None)
 
     def _index(self, stamps: _Stamps, environment: dict[str, str]) -> tuple[Index, str | None]:
         index, doubt = Index(), None
         values = list(environment_values(environment))
-        if sum(stamp[0] for stamp in stamps.values()) > MAX_PROTECTED_BYTES:
+        room = MAX_PROTECTED_BYTES
+        if sum(each.size for each in stamps.values()) > room:
             stamps, doubt = {}, "protected-too-large"
         public = self._public_phrases({posixpath.dirname(name) for name in stamps if ".env" in name})
-        for name in stamps:
+        files: list[tuple[Tree, str]] = [(WorkingTree(self._repo), name) for name in stamps]
+        for tree, name in files + self._changed_since_base():
             try:
-                data = read_regular(f"{self._repo.root}/{name}", MAX_PROTECTED_BYTES)
+                data = tree.read(name, room)
             except Unreadable as error:
                 doubt = doubt if isinstance(error, Missing) else "protected-unreadable"
                 continue
+            room -= len(data)
             values += secret_values(data)
             for phrase in secret_phrases(name, data):
                 if not public or tuple(phrase) not in public:
@@ -103,6 +106,13 @@ class Watch:
             if not any(value in fake for fake in self._fakes):
                 index.add_value(value)
         return index, doubt
+
+    def _changed_since_base(self) -> list[tuple[Tree, str]]:
+        """A pull request does not free a secret file's text by moving or deleting the file."""
+        if not (self._base and self._base.commit):
+            return []
+        changed = self._repo.names("diff", "-z", "--name-only", "--no-renames", self._base.commit, "--")
+        return [(self._base, name) for name in changed if self._secret_files.is_secret(name)]
 
     def _public_phrases(self, folders: set[str]) -> set[tuple[bytes, ...]]:
         """Those of the known fakes, and of the templates that dotenv files are copied from."""
