@@ -134,3 +134,16 @@ def test_ollama_is_not_asked_for_what_it_would_send_elsewhere(site, runtime):
     assert router.ask(chat(model="big:cloud"), "/api/chat").status == 403
     assert not site.local.seen and not site.remote.seen
     assert router.ask(chat(token(), model="tiny")).status == 200
+
+
+def test_a_kept_connection_that_the_remote_has_closed_is_not_a_failure(site):
+    def hang_up_on_the_second(reply):
+        if len(site.remote.seen) != 2:
+            reply.whole({"ok": True})
+
+    site.remote.script = hang_up_on_the_second
+    router = site.serve()
+    assert [router.ask(chat()).lane for _ in range(2)] == ["remote", "remote"]
+    site.remote.script = lambda _: None
+    assert router.ask(chat()).ruling == ("local", "remote_unreachable")
+    assert len(site.remote.seen) == 5

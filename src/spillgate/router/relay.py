@@ -58,7 +58,7 @@ class Relay:
         try:
             async with AsyncExitStack() as connection:
                 async with _until(give_up):
-                    reply = await connection.enter_async_context(upstream.send(self.request, contents))
+                    reply = await connection.enter_async_context(await upstream.send(self.request, contents))
                     self._check_status(reply.status, has_stand_in=give_up is not None)
                     is_whole = reply.content_length is not None and reply.content_length <= MAX_BODY_BYTES
                     first = await (reply.read() if is_whole else reply.content.readany())

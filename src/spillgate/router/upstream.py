@@ -2,7 +2,6 @@
 
 import json
 import urllib.request
-from contextlib import AbstractAsyncContextManager
 from typing import Literal
 
 import aiohttp
@@ -31,6 +30,7 @@ class Upstream:
         self._base = URL(url.rstrip("/"))
         self._origin = URL(url.rstrip("/").removesuffix("/v1"))
         self._model = model
+        self._has_replied = False
         self._key = key_from(_KEY_VARIABLES[lane])
         host = host_of(url) or ""
         is_direct = is_local(host, policy.local_hosts) or urllib.request.proxy_bypass(host)
@@ -46,13 +46,23 @@ class Upstream:
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
-    def send(
-        self, request: Incoming, contents: Contents
-    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+    async def send(self, request: Incoming, contents: Contents) -> aiohttp.ClientResponse:
+        may_reuse = self.lane == "remote" and self._has_replied
+        try:
+            reply = await self._request(request, contents)
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+            # A server may close a kept connection just as it is used again; llama-server does after a stream.
+            if not may_reuse:
+                raise
+            reply = await self._request(request, contents)
+        self._has_replied = True
+        return reply
+
+    async def _request(self, request: Incoming, contents: Contents) -> aiohttp.ClientResponse:
         is_v1 = request.path.startswith("/v1/")
         path = request.path.removeprefix("/v1").lstrip("/") if is_v1 else request.path.lstrip("/")
         url = (self._base if is_v1 else self._origin) / path
-        return self._session.request(
+        return await self._session.request(
             request.method,
             URL(f"{url}?{request.query}", encoded=True) if request.query else url,
             headers=self._headers(request, contents),
