@@ -1,6 +1,8 @@
 """Which files are secret, what a folder stands for, and classifying files."""
 
+import base64
 import os
+import random
 import subprocess
 import sys
 
@@ -174,3 +176,14 @@ def test_slow_work_is_shared_out_and_survives_a_dead_worker(fate):
         *map(str, range(40)),
         "True",
     ]
+
+
+def test_an_inline_icon_passes_in_a_file_and_nowhere_else(repo, classifier):
+    def style(size):
+        image = b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(size)
+        return f"a {{ background: url(data:image/png;base64,{base64.b64encode(image).decode()}) }}"
+
+    repo.write({"icon.css": style(300), "screenshot.css": style(9000)})
+    assert classifier().file("icon.css")[0].secret_class == "non_secret"
+    assert classifier().file("screenshot.css")[0].secret_class == "unknown"
+    assert classifier().text(style(300)).secret_class == "unknown"

@@ -11,7 +11,7 @@ from spillgate.files import decode_text, read_regular
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
 from spillgate.repo import Repo
-from spillgate.secrets.carriers.containers import Sealed
+from spillgate.secrets.carriers.containers import Icon, Sealed
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
 from spillgate.secrets.layers import Layers, matchers
@@ -136,9 +136,10 @@ class Classifier:
             return _unknown("scan-failed")
         if placed:
             return Verdict("secret", tuple(Hit(rule, line, column) for rule, line, column, _ in placed))
-        if layers.is_binary or any(isinstance(doubt, Sealed) for doubt in layers.doubts):
+        doubts = [doubt for doubt in layers.doubts if not (path and isinstance(doubt, Icon))]
+        if layers.is_binary or any(isinstance(doubt, Sealed) for doubt in doubts):
             return _unknown("binary")
-        if layers.doubts or len(found) == _MOST_FINDINGS:
+        if doubts or len(found) == _MOST_FINDINGS:
             return _unknown("over-limit")
         if path is None and (not layers.text or layers.text.isspace()):
             return _unknown("empty")

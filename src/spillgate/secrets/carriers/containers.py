@@ -12,7 +12,7 @@ _ZLIB = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 # Zstandard, LZ4, 7-Zip, RAR and PDF.
 _SEALED = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"7z\xbc\xaf", b"Rar!\x1a", b"%PDF-")
 _IMAGES = (b"\x89PNG\r", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"\xff\xd8\xff\xdb", b"GIF8", b"RIFF")
-_LARGEST_ICON = 20_000
+_LARGEST_ICON = 4000
 _MAGIC = (_GZIP, _XZ, _ZIP, *_BZIP2, *_ZLIB, *_SEALED, *_IMAGES)
 
 
@@ -21,6 +21,10 @@ class Sealed(Unreadable):
 
     def __init__(self) -> None:
         super().__init__("holds an image, a document or an archive that cannot be read as text")
+
+
+class Icon(Sealed):
+    """A small image. Style sheets and pages have them inline."""
 
 
 def is_container(data: bytes) -> bool:
@@ -32,7 +36,7 @@ def unpack(data: bytes, limit: int) -> Iterator[bytes]:
     if data.startswith(_SEALED) or (data.startswith(_IMAGES) and len(data) > _LARGEST_ICON):
         raise Sealed
     if data.startswith(_IMAGES):
-        return
+        raise Icon
     room = limit
     try:
         for content in _members(data, limit + 1):
