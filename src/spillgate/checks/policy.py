@@ -10,11 +10,11 @@ from spillgate.checks.codeowners import is_owned
 from spillgate.checks.finding import Finding
 from spillgate.checks.scope import Scope
 from spillgate.display import printable, quoted
+from spillgate.documents.shape import KeyPath
 from spillgate.errors import Missing, SpillgateError, Unreadable
 from spillgate.files import decode_text, read_regular
 from spillgate.policy.load import PolicyFile, PolicyInvalid, parse_policy
 from spillgate.policy.model import Policy
-from spillgate.policy.validate import KeyPath
 from spillgate.trees import Tree
 
 if TYPE_CHECKING:

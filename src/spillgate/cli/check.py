@@ -56,13 +56,10 @@ def command(
     file = PolicyFile.locate(repo, policy_path)
 
     def look() -> tuple[Scope, Report]:
-        scope = (
-            base_scope(repo, base, staged)
-            if base is not None
-            else staged_scope(repo)
-            if staged
-            else whole_scope(repo)
-        )
+        if base is not None:
+            scope = base_scope(repo, base, staged)
+        else:
+            scope = staged_scope(repo) if staged else whole_scope(repo)
         scope = limited_to(scope, paths)
         return scope, run_checks(scope, file, only or GROUPS)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from spillgate.display import quoted
+from spillgate.documents.shape import KeyPath
 from spillgate.policy.model import NO_POLICY, Policy, Remote, Surface
-from spillgate.policy.validate import KeyPath
 
 _READINESS_TO_LEAVE = ("offline", "interactive", "tool-loop", "batch")
 

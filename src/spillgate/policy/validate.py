@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from spillgate.display import quoted, suggestion
+from spillgate.documents.shape import KeyPath
 from spillgate.policy.glob_mistakes import glob_mistake
 from spillgate.policy.hosts import host_of, is_cloud_model, is_local, is_loopback, local_host_mistake
 from spillgate.policy.model import LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE
 from spillgate.policy.patterns import pattern_mistake
 from spillgate.policy.rule_ids import SUPPRESSIBLE
 
-KeyPath = tuple[str | int, ...]
 Data = dict[str, Any]
 
 
