@@ -1,5 +1,6 @@
 """Reading and writing files without hanging, flooding memory or leaving half a file."""
 
+import errno
 import json
 import os
 import stat
@@ -51,10 +52,8 @@ def stamp(path: str | Path) -> Stamp | None:
     """None for what has no text: a missing file, a folder, a pipe. Other failures show when it is read."""
     try:
         status = os.stat(path)
-    except PermissionError:
-        return Stamp(0, 0, 0, 0)
-    except OSError:
-        return None
+    except OSError as error:
+        return None if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP) else Stamp(0, 0, 0, 0)
     is_file = stat.S_ISREG(status.st_mode)
     return Stamp(status.st_size, status.st_ctime_ns, status.st_mtime_ns, status.st_ino) if is_file else None
 

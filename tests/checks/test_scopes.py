@@ -45,6 +45,18 @@ def test_staged_reads_the_index_and_a_whole_check_reads_both(repo):
     assert [path for _, path, _ in repo.findings("untracked.py")] == ["untracked.py"]
 
 
+def test_a_named_folder_is_read_even_if_git_tracks_none_of_it(repo):
+    repo.write({"new/a.py": LEAK})
+    assert repo.findings("new") == [("secret-committed", "new/a.py", 2)]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs FIFOs")
+def test_a_file_that_cannot_be_searched_for_agent_settings_does_not_pass(repo):
+    os.mkfifo(repo.root / ".envrc")
+    (repo.root / "compose.yml").symlink_to("compose.yml")
+    assert repo.findings() == [("config-unreadable", ".envrc", 1), ("config-unreadable", "compose.yml", 1)]
+
+
 def test_old_findings_are_counted_even_when_moved_and_new_ones_fail(repo):
     filler = "".join(f"line_{n} = {n}\n" for n in range(20))
     repo.commit({"a.py": LEAK + filler, "fixtures/customers/a.txt": "hello\n"} | REMOTE_AIDER)

@@ -1,3 +1,4 @@
+import errno
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
@@ -104,6 +105,8 @@ def test_missing_and_outside_paths_are_unknown(repo, lanes):
         ([*NIGHTLY, "--seconds", "nan"], "seconds"),
         ([*NIGHTLY, "--seconds", "-1"], "seconds"),
         ([*NIGHTLY, "--prompt-file", "nope.txt"], "nope.txt: no such file"),
+        ([*NIGHTLY, ".", "--prompt-file", ""], "cannot read the prompt file"),
+        ([*NIGHTLY, ".", "--policy", ""], "not a regular file"),
         ([*NIGHTLY, ".", "--exclude", "./src"], "never matches"),
         ([*NIGHTLY, "--policy", "nope.json"], "spillgate init"),
         ([*NIGHTLY, "--bundle", "turn_deadline.json"], "is not a .tar.gz"),
@@ -165,6 +168,22 @@ def test_a_gate_offloads_nothing_once_its_policy_changes(repo, lanes):
     assert gate.route(job).findings[0].rule == "policy-changed"
     repo.policy(**lanes.keys)
     assert gate.route(job).lane == "local"
+
+
+def test_a_secret_file_that_cannot_be_examined_holds_everything_back(repo, lanes, monkeypatch):
+    repo.write({".env": "A=1\n"})
+
+    def failing(call):
+        def fail(path, *args, **options):
+            if str(path).endswith(".env"):
+                raise OSError(errno.EIO, "Input/output error")
+            return call(path, *args, **options)
+
+        return fail
+
+    for name in ("stat", "open"):
+        monkeypatch.setattr(os, name, failing(getattr(os, name)))
+    assert Gate.load(repo.root).route(Job("nightly", PUBLIC)).secret_class == "unknown"
 
 
 def test_the_python_api(repo, lanes):

@@ -11,7 +11,7 @@ from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
 from spillgate.documents.node import Node
 from spillgate.documents.syntax import Syntax, parse
-from spillgate.errors import Missing, Unreadable
+from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import decode_text
 from spillgate.policy.hosts import host_of, is_local
 from spillgate.policy.model import Policy
@@ -66,10 +66,10 @@ class Workspace:
         return ""
 
     def glance(self, path: str) -> str:
-        """The text as far as it can be had, for a search. Nothing is held against the file."""
+        """The text, for a search. Neither its size nor its encoding is held against the file."""
         if self._glanced[0] != path:
             data = b""
-            with suppress(Unreadable):
+            with self.reading(path), suppress(TooLarge):
                 data = self.tree.read(path, _MAX_SEARCHED_BYTES) if path in self.paths else b""
             self._glanced = path, decode_text(data, "replace")
         return self._glanced[1]

@@ -86,14 +86,14 @@ class SecretsCheck:
         )
 
     def _tracked_files(self, staged: list[Change]) -> list[Change]:
-        """Each as it is on disk, and as staged where that differs. A file named by the caller counts."""
+        """Each as it is on disk, and as staged where that differs. What the caller names counts too."""
         repo = self._scope.repo
         if not repo.is_git:
             return [Change(path) for path in self._scope.tree.paths if not os.path.islink(repo.root / path)]
         entries = self._index.entries
-        named = sorted(
-            path for path in self._scope.paths - entries.keys() if not os.path.isdir(repo.root / path)
-        )
+        scope = self._scope
+        asked = scope.paths.union(filter(scope.covers, scope.tree.paths)) if scope.paths else scope.paths
+        named = sorted(path for path in asked - entries.keys() if not os.path.isdir(repo.root / path))
         edited = set(repo.names("diff-files", "-z", "--name-only")) if staged else set()
         files = [Change(path, entry.mode) for path, entry in entries.items()]
         files += map(Change, named)

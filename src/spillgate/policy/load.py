@@ -39,7 +39,7 @@ class PolicyFile(NamedTuple):
 
     @classmethod
     def locate(cls, repo: Repo, given: str | os.PathLike[str] | None = None) -> "PolicyFile":
-        path = Path(os.path.abspath(given)) if given else repo.root / POLICY_NAME
+        path = repo.root / POLICY_NAME if given is None else Path(os.path.abspath(given))
         name = repo.relative(path)
         return cls(path, name or path.as_posix(), bool(name))
 

@@ -96,7 +96,7 @@ class PayloadScanner:
 
     def _prompts(self, job: Job) -> list[bytes]:
         parts = [job.prompt.encode(errors="surrogatepass") if isinstance(job.prompt, str) else job.prompt]
-        if job.prompt_file:
+        if job.prompt_file is not None:
             try:
                 parts.append(read_regular(self._repo.root / job.prompt_file, MAX_PROMPT_BYTES))
             except Unreadable as error:
