@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 import tarfile
+import threading
 import tomllib
 from pathlib import Path
 
 import pytest
 from router.rig import AGENT, chat, tool_turn
-from support import PUBLIC, SPILLGATE, token
+from support import PUBLIC, SPILLGATE, token, wait_until
 
 from spillgate.router.agent_options import pointed_at
+from spillgate.router.child import Streams, run_child
 from spillgate.router.environment import PLACEHOLDER_KEY, agent_environment, variables
 
 JOB = ("--surface", "nightly", "--prompt", PUBLIC)
@@ -79,10 +81,24 @@ def test_a_signal_reaches_the_command(site):
 
 
 @posix_only
+def test_a_signal_that_lands_on_another_thread_reaches_the_command(tmp_path):
+    up = tmp_path / "up"
+    command = python(f"import time; open({str(up)!r}, 'w'); time.sleep(30)")[1:]
+
+    def signal_this_thread():
+        wait_until(up.exists)
+        signal.pthread_kill(threading.get_ident(), signal.SIGUSR2)
+
+    threading.Thread(target=signal_this_thread).start()
+    assert run_child(command, tmp_path, os.environ, Streams()).status == 128 + signal.SIGUSR2
+
+
+@posix_only
 def test_ctrl_c_at_a_terminal_reaches_the_command_once(site):
     code = """if True:
         import os, signal
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGUSR1})
+        signal.alarm(60)
         print("up", flush=True)
         signal.sigwait({signal.SIGINT})
         os.kill(os.getppid(), signal.SIGUSR1)

@@ -11,7 +11,7 @@ import msgspec
 from spillgate.cli.options import echo_json, format_option, policy_option
 from spillgate.display import quoted
 from spillgate.files import replacing
-from spillgate.router import require_aiohttp
+from spillgate.router import SIGNAL_CHECK_S, require_aiohttp
 from spillgate.router.report import Served, notice
 from spillgate.router.settings import Settings, default_surface
 from spillgate.routing.gate import Gate
@@ -61,7 +61,7 @@ def command(
                 with replacing(ready_file) as file:
                     file.write(url.encode())
             while True:
-                time.sleep(3600)
+                time.sleep(SIGNAL_CHECK_S)
         finally:
             if ready_file:
                 ready_file.unlink(missing_ok=True)

@@ -6,9 +6,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
+
+from spillgate.router import SIGNAL_CHECK_S
 
 NOT_FOUND = 127
 NOT_EXECUTABLE = 126
@@ -35,16 +39,8 @@ class Exit(NamedTuple):
 def run_child(command: Sequence[str], folder: Path, environment: Mapping[str, str], streams: Streams) -> Exit:
     # Windows finds an npm tool's .cmd file only this way.
     program = command[0] if os.path.dirname(command[0]) else shutil.which(command[0]) or command[0]
-    received: list[signal.Signals] = []
-    started: list[subprocess.Popen[bytes]] = []
-
-    def forward(number: int, _: object = None) -> None:
-        received.append(signal.Signals(number))
-        # The terminal has sent it to the command already, and a second Ctrl-C means more than the first.
-        if started and not (received[-1].name in _FROM_KEYBOARD and _has_terminal()):
-            started[0].send_signal(number)
-
-    with _handled_by(forward):
+    received: SimpleQueue[signal.Signals | None] = SimpleQueue()
+    with _handled_by(lambda number, _: received.put(signal.Signals(number))), ThreadPoolExecutor(1) as thread:
         try:
             child = subprocess.Popen(
                 [program, *command[1:]],
@@ -56,12 +52,27 @@ def run_child(command: Sequence[str], folder: Path, environment: Mapping[str, st
         except OSError as error:
             status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
             return Exit(status, error=f"cannot start the command: {str(error.strerror).lower()}")
-        started.append(child)
-        for early in received[:1]:
-            child.send_signal(early)
-        child.communicate(streams.stdin)
-    status = child.returncode if child.returncode >= 0 else 128 - child.returncode
-    return Exit(status, interrupted=any(each.name in _STOPPING for each in received))
+        ending = thread.submit(child.communicate, streams.stdin)
+        ending.add_done_callback(lambda _: received.put(None))
+        interrupted = _forward(received, child)
+        ending.result()
+    return Exit(child.returncode if child.returncode >= 0 else 128 - child.returncode, interrupted)
+
+
+def _forward(received: SimpleQueue[signal.Signals | None], child: subprocess.Popen[bytes]) -> bool:
+    """Passes signals on until None comes. True if one of them told us to stop."""
+    interrupted = False
+    while True:
+        try:
+            each = received.get(timeout=SIGNAL_CHECK_S)
+        except Empty:
+            continue
+        if each is None:
+            return interrupted
+        interrupted |= each.name in _STOPPING
+        # The terminal has sent it to the command already, and a second Ctrl-C means more than the first.
+        if not (each.name in _FROM_KEYBOARD and _has_terminal()):
+            child.send_signal(each)
 
 
 @contextmanager
