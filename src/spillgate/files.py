@@ -17,10 +17,10 @@ MAX_CONFIG_BYTES = 2_000_000
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
-def read_regular(path: str | Path, limit: int = MAX_CONFIG_BYTES) -> bytes:
-    """The bytes of a regular file, following links. Anything else is `Unreadable`."""
+def read_regular(path: str | Path, limit: int = MAX_CONFIG_BYTES, flags: int = 0) -> bytes:
+    """The bytes of a regular file, following links unless `flags` forbid it. All else is `Unreadable`."""
     try:
-        descriptor = os.open(path, _READ_FLAGS)
+        descriptor = os.open(path, _READ_FLAGS | flags)
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):

@@ -67,6 +67,12 @@ def tool_result(text):
     return json.dumps({"messages": [{"role": "tool", "content": f"$ cat notes\n{text}\nexit 0"}]})
 
 
+def minified(text):
+    """One long line, with escapes few and far between."""
+    filler = [*["plain words"] * 200, 'a "quote"', "100%25", *["plain words"] * 200]
+    return json.dumps([*filler, framed(text), *filler], separators=(",", ":"))
+
+
 def hexdump(text):
     data = text.encode() + b"\n"
     return "".join(
@@ -79,6 +85,8 @@ CARRIERS = {
     "crlf": lambda text: f"notes\n{text}\n".replace("\n", "\r\n"),
     "tool result": tool_result,
     "json in json in json": lambda text: json.dumps({"a": json.dumps([tool_result(text)])}),
+    "minified": minified,
+    "minified percent": lambda text: minified(quote(framed(text), safe="")),
     "unicode escapes": lambda text: "".join(f"\\u{ord(char):04x}" for char in text),
     "escaped slashes": lambda text: json.dumps(framed(text)).replace("/", "\\/"),
     "numbered": lambda text: tool_result(numbered(text, "\t")),
@@ -136,3 +144,19 @@ def test_a_look_alike_is_clean_in_every_carrier(classifier, template):
 )
 def test_a_binding_over_two_lines_of_grep_or_of_a_log(classifier, margin, template):
     assert classifier.text(textwrap.indent(fill(template, Random(0)), margin)).secret_class == "secret"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "template", ["- name: {}¶  value: <human>", "{}: |¶  <human>", "{}:¶  - <alnum:32>", "{} = (¶  '<human>'"]
+)
+def test_a_line_that_was_harmless_is_judged_anew_under_another_name(classifier, template, ending):
+    text = fill(f"first: line¶{template}¶", Random(0)).replace("\n", ending)
+    names = ("PASSWORD_FILE", "DB_PASSWORD", "PASSWORD_FILE")
+    classes = [classifier.text(text.format(name)).secret_class for name in names]
+    assert classes == ["non_secret", "secret", "non_secret"]
+
+
+def test_an_unknown_prefix_with_a_hexadecimal_body(classifier):
+    tokens = [fill("use lark_<hex:40> for now", Random(seed)) for seed in range(300)]
+    assert sum(classifier.text(text).secret_class == "secret" for text in tokens) >= 298

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -17,6 +18,7 @@ from support import PUBLIC, random_text, token
 
 from spillgate.policy.patterns import pattern_mistake
 from spillgate.secrets import layers
+from spillgate.secrets.detectors.memory import remembered
 from spillgate.secrets.verdict import Hit, Verdict
 
 ADDRESS = "ana.ruiz" + "@" + "larkspur.io"
@@ -104,6 +106,24 @@ def test_nesting_is_looked_through_to_the_limit_and_unknown_past_it(classifier, 
 @pytest.mark.parametrize("unit", ["a", " ", "password", "sk-", "/", "[", "a@", "QUFB", "curl "])
 def test_a_ten_megabyte_line_is_read_to_its_end(classifier, unit):
     assert classifier().text(unit * (10_000_000 // len(unit)) + f" {token()}").secret_class == "secret"
+
+
+@pytest.mark.parametrize("gap", [0, 60, 70, 140, 150, 400])
+def test_secrets_in_a_minified_line_are_placed_at_their_columns(classifier, gap):
+    escaped = "".join(f"%{byte:02X}" for byte in token(1).encode())
+    fields = ["plain words"] * 500 + [f"a\n{token()}"] + ["plain words"] * gap + [escaped, f"to\n{ADDRESS}"]
+    line = json.dumps(fields, separators=(",", ":"))
+    hits = classifier().text(line).hits
+    assert sorted(hit.rule for hit in hits) == ["email", "github-token", "github-token"]
+    assert {line.index(token()) + 1, line.index(ADDRESS) + 1} <= {hit.column for hit in hits}
+
+
+def test_remembered_judgements_hold_no_text():
+    judge = remembered(str.isalpha)
+    value = random_text(30)
+    held = sys.getrefcount(value)
+    assert [judge(value), judge("word"), judge(value)] == [False, True, False]
+    assert sys.getrefcount(value) == held
 
 
 def test_a_scan_that_runs_out_of_time_is_unknown(classifier, monkeypatch):

@@ -24,7 +24,8 @@ def format_option(*extra: str) -> Callable[[_Command], _Command]:
 
 
 def echo_json(result: object) -> None:
-    click.echo(json.dumps(result, allow_nan=False).replace("##[", "##\\u005b"))
+    text = json.dumps(result, allow_nan=False, check_circular=False).replace("##[", "##\\u005b")
+    click.echo(text, color=True)  # There are no colours for it to strip.
 
 
 def echo_text(text: str, err: bool = False) -> None:

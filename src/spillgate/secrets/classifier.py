@@ -26,6 +26,7 @@ from spillgate.trees import GitTree, WorkingTree
 
 _MOST_FINDINGS = 1000
 _CLEAN = Verdict("non_secret")
+_SECRET_FILE = Verdict("secret", (Hit("secret-file"),))
 
 
 class Classifier:
@@ -90,7 +91,8 @@ class Classifier:
         names = list(paths)
         if names:
             self.warm()
-            yield from self._map(partial(self._sized, self._knowledge(), Links(self._repo)), names)
+            results = self._map(partial(self._sized, self._knowledge(), Links(self._repo)), names)
+            yield from ((name, *result) for name, result in zip(names, results, strict=True))
 
     def is_blank(self, path: str) -> bool:
         """Blank files do not hold a folder back, but a payload needs something more."""
@@ -105,17 +107,19 @@ class Classifier:
         except Exception:
             return Knowledge(0, Index(), "protected-unreadable")
 
-    def _sized(self, known: Knowledge, links: Links, path: str) -> tuple[str, Verdict, int]:
+    def _sized(self, known: Knowledge, links: Links, path: str) -> tuple[Verdict, int]:
         verdict, data = self._file(path, known, links)
-        return path, verdict, len(data or b"")
+        return verdict, len(data or b"")
 
     def _file(self, path: str, known: Knowledge, links: Links) -> tuple[Verdict, bytes | None]:
         try:
+            if self.secret_files.is_secret(path):
+                return _SECRET_FILE, None
+            if (data := links.read_if_direct(path, MAX_FILE_BYTES)) is not None:
+                return self._judge(data, known, path), data
             target = links.target(path)
-            if self.secret_files.is_secret(path) or (
-                target and target != path and self.secret_files.is_secret(target)
-            ):
-                return Verdict("secret", (Hit("secret-file"),)), None
+            if target and self.secret_files.is_secret(target):
+                return _SECRET_FILE, None
             if target is None or is_private(target):
                 return _unknown("outside-repository"), None
             data = read_regular(f"{self._repo.root}/{target}", MAX_FILE_BYTES)
@@ -136,8 +140,10 @@ class Classifier:
             return _unknown("scan-failed")
         if placed:
             return Verdict("secret", tuple(Hit(rule, line, column) for rule, line, column, _ in placed))
-        doubts = [doubt for doubt in layers.doubts if not (path and isinstance(doubt, Icon))]
-        if layers.is_binary or any(isinstance(doubt, Sealed) for doubt in doubts):
+        doubts = layers.doubts
+        if doubts and path:
+            doubts = [doubt for doubt in doubts if not isinstance(doubt, Icon)]
+        if layers.is_binary or (doubts and any(isinstance(doubt, Sealed) for doubt in doubts)):
             return _unknown("binary")
         if doubts or len(found) == _MOST_FINDINGS:
             return _unknown("over-limit")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spillgate.repo import STATE_FOLDER, Repo, is_special
-from spillgate.secrets.engine import literal_matcher
+from spillgate.secrets.engine import Matcher, literal_matcher
 from spillgate.secrets.names import DEPENDENCY_FOLDERS, NAME_HINTS, SecretFiles
 
 _MOST_PATHSPECS = 100
@@ -49,8 +49,7 @@ class Discovery:
                 seen += [folder + name for name in names]
             if judged > _FEW_NAMES and b"" not in self._hints:
                 matcher = matcher or literal_matcher(sorted(self._hints))
-                if not matcher.search(os.fsencode(folder + "/".join(names))):
-                    continue
+                names = _hinted(matcher, folder, names)
             found.secret.extend(filter(self._secret_files.is_secret, (folder + name for name in names)))
         found.secret.extend(filter(self._secret_files.is_secret, self._not_ignored(skipped)))
         found.secret.sort()
@@ -92,6 +91,16 @@ class Discovery:
         return self._repo.names(
             "ls-files", "-z", "-co", "--exclude-standard", "--deduplicate", "--", *pathspecs
         )
+
+
+def _hinted(hints: Matcher, folder: str, names: list[str]) -> list[str]:
+    """The names whose paths hold a hint."""
+    text = os.fsencode("\0".join([folder, *names]))
+    places, done = [0], 0
+    for _, _, end in hints.search(text):
+        places.append(places[-1] + text.count(0, done, end))
+        done = end
+    return names if 0 in places[1:] else [names[place - 1] for place in dict.fromkeys(places[1:])]
 
 
 def _is_no_plain_file(entry: "os.DirEntry[str]") -> bool:

@@ -24,7 +24,7 @@ class Dismissals:
         self.baseline = Baseline(base or tree, scanner)
 
     def remaining(self, path: str, text: bytes, findings: list[Placed]) -> list[Placed]:
-        if b"pragma" in text:
+        if b"pragma:" in text:
             hidden = self._hidden_lines(path, text.decode(errors="replace"))
             findings = [finding for finding in findings if finding.line not in hidden]
         if re.fullmatch(emails.ATTRIBUTION_FILES, path):

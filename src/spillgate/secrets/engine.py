@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import hyperscan
 
@@ -19,29 +20,26 @@ Candidate = tuple[int, int, int]
 """The index of a pattern, and where its match starts (0 unless that was asked for) and ends."""
 
 
-class Matcher:
-    """A compiled set of patterns that threads can share."""
+class Matcher(threading.local):
+    """A compiled set of patterns that threads can share. Each gets scratch space of its own."""
 
     def __init__(self, database: hyperscan.Database) -> None:
-        self._database = database
-        self._local = threading.local()
-        self._local.scratch = hyperscan.Scratch(database)
+        self._scan = database.scan
+        self._scratch = hyperscan.Scratch(database)
 
     def search(self, data: bytes) -> list[Candidate]:
         """Matches in the order of their ends. It stops once there are `MAX_CANDIDATES`."""
         found: list[Candidate] = []
-
-        def note(index: int, start: int, end: int, _flags: int, _context: object) -> bool:
-            found.append((index, start, end))
-            return len(found) >= MAX_CANDIDATES
-
-        if not hasattr(self._local, "scratch"):
-            self._local.scratch = hyperscan.Scratch(self._database)
         try:  # noqa: SIM105 - `suppress` would cost as much as scanning a small file.
-            self._database.scan(data, note, 0, None, self._local.scratch)
+            self._scan(data, _note, 0, found, self._scratch)
         except hyperscan.ScanTerminated:
             pass
         return found
+
+
+def _note(index: int, start: int, end: int, _flags: int, found: Any) -> bool:
+    found.append((index, start, end))
+    return len(found) >= MAX_CANDIDATES
 
 
 def literal_matcher(literals: Sequence[bytes]) -> Matcher:

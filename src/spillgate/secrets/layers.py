@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_right
-from codecs import BOM_BE, BOM_LE
+from codecs import BOM_BE, BOM_LE, BOM_UTF8
 from collections import deque
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -35,6 +35,7 @@ DETECTORS = (
     nearby.DETECTOR,
     emails.DETECTOR,
 )
+_NO_ESCAPES = Unescaped([], [])
 _FIRST_ESCAPE = len(DETECTORS)
 _UNSEEN_VENDOR = DETECTORS.index(vendors.DETECTOR)
 
@@ -56,7 +57,7 @@ class Layer:
         self._origin = origin
         self.depth: int = parent.depth + 1 if parent else 0
         self.candidates: list[Candidate] = []
-        self.unescaped = Unescaped([], [])
+        self.unescaped = _NO_ESCAPES
 
     def locate(self, position: int) -> int:
         """The position in the payload: exact to the line, and the start of anything encoded."""
@@ -119,7 +120,8 @@ class Layers:
         data = layer.data
         for_detectors, for_runs = matchers()
         found = self._search(for_detectors, data)
-        layer.candidates = [candidate for candidate in found if candidate[0] < _FIRST_ESCAPE]
+        if found:
+            layer.candidates = [candidate for candidate in found if candidate[0] < _FIRST_ESCAPE]
         if is_container(data):
             for content in unpack(data, max(self._room, 0)):
                 self._add(Layer(content, layer))
@@ -127,7 +129,7 @@ class Layers:
             if _as_utf8(data)[1]:
                 return
         if len(found) > len(layer.candidates) or b"\\" in data:
-            escapes = [(index - _FIRST_ESCAPE, end - 1) for index, _, end in found if index >= _FIRST_ESCAPE]
+            escapes = [(end - 1, index - _FIRST_ESCAPE) for index, _, end in found if index >= _FIRST_ESCAPE]
             unescaped = unescape(data, escapes)
             if unescaped.pieces:
                 self._add(Layer(unescaped.joined(), layer, None))
@@ -169,11 +171,12 @@ def _as_utf8(data: bytes) -> tuple[bytes, bool]:
     if data.isascii() and b"\0" not in data:
         return data, False
     try:
-        text = decode_text(data).encode()
+        decoded = decode_text(data)
     except Unreadable:
         return data, True
     if b"\0" not in data:
-        return text, False
+        return decoded.encode() if data.startswith((BOM_UTF8, BOM_LE, BOM_BE)) else data, False
+    text = decoded.encode()
     # Almost any bytes decode as UTF-16. Text has a byte order mark or is mostly ASCII, and has no controls.
     is_wide = data.startswith((BOM_LE, BOM_BE)) or data.count(0) * 3 > len(data)
     return (text, False) if is_wide and not compiled(r"[\x00-\x08\x0e-\x19]").search(text) else (data, True)

@@ -1,11 +1,14 @@
 """What the paths of a payload stand for."""
 
 import os
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from spillgate.errors import Unreadable
+from spillgate.files import read_regular
 from spillgate.repo import STATE_FOLDER, Repo
 from spillgate.secrets.discovery import Discovery
 from spillgate.trees import SUBMODULE_MODE
@@ -30,7 +33,10 @@ class Listing:
         # git passes over pipes and the folders that it cannot open, which must not pass as clean.
         unreadable = self._repo.not_ignored([*unlistable, *special])
         listed = listing.result() if listing else seen
-        return sorted(dict.fromkeys([*listed, *secret, *unreadable])), set(seen)
+        names = sorted(dict.fromkeys([*listed, *secret, *unreadable]))
+        if is_private("/".join(names)):
+            names = [name for name in names if not is_private(name)]
+        return names, set(seen)
 
     def expand(self, path: str | os.PathLike[str]) -> list[str]:
         """What cannot be expanded stays as it is, and so comes out `unknown`."""
@@ -49,8 +55,7 @@ class Listing:
         names, seen = self._files
         if folder:  # "0" is the character after "/".
             names = names[bisect_left(names, f"{folder}/") : bisect_left(names, f"{folder}0")]
-        present = (name for name in names if name in seen or _is_present(f"{self._repo.root}/{name}"))
-        return [name for name in present if not is_private(name)]
+        return [name for name in names if name in seen or _is_present(f"{self._repo.root}/{name}")]
 
 
 class Links:
@@ -69,18 +74,24 @@ class Links:
             return name
         return self._repo.relative(os.path.realpath(self._root + name))
 
+    def read_if_direct(self, name: str, limit: int) -> bytes | None:
+        """The bytes of an ordinary file, for one system call less than `target` takes. None for any other."""
+        if sys.platform == "win32" or name.startswith("/") or not self._is_in_direct_folder(name):
+            return None
+        try:
+            return None if is_private(name) else read_regular(self._root + name, limit, os.O_NOFOLLOW)
+        except Unreadable:
+            return None
+
     def _leads_directly(self, name: str) -> bool:
+        # Windows has junctions and short names too.
+        return self._is_in_direct_folder(name) and not (os.name == "nt" or os.path.islink(self._root + name))
+
+    def _is_in_direct_folder(self, name: str) -> bool:
         folder, _, last = name.rpartition("/")
         if folder not in self._is_direct:
             self._is_direct[folder] = self._leads_directly(folder)
-        return (
-            self._is_direct[folder] and last not in ("", ".", "..") and not _may_redirect(self._root + name)
-        )
-
-
-def _may_redirect(path: str) -> bool:
-    # Windows has junctions and short names too.
-    return os.name == "nt" or os.path.islink(path)
+        return self._is_direct[folder] and last not in ("", ".", "..")
 
 
 def is_private(name: str) -> bool:

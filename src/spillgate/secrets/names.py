@@ -42,7 +42,7 @@ _FAMILY_STARTS = (".env", "id_", "client_secret")
 _FAMILIES = (
     r"\.env[._-].*|id_(rsa|dsa|ecdsa|ed25519)([_-][^.]*)?(\.(bak|old|pem))?|client_secrets?(_.*)?\.json"
 )
-_PRIVATE_PEM_ENDS = ("-key.pem", "_key.pem", ".key.pem")
+_SUSPECT_ENDS = (*_KEY_SUFFIXES, "-key.pem", "_key.pem", ".key.pem")
 _NOT_PRIVATE = frozenset(
     (
         "example",
@@ -66,7 +66,7 @@ def is_secret_name(path: str) -> bool:
     name = folded.rpartition("/")[2].removesuffix("~")
     if name in _NAMES or folded.endswith(_PATH_ENDS):
         return True
-    suspect = name.endswith(_KEY_SUFFIXES + _PRIVATE_PEM_ENDS) or (
+    suspect = name.endswith(_SUSPECT_ENDS) or (
         name.startswith(_FAMILY_STARTS) and re.fullmatch(_FAMILIES, name) is not None
     )
     return suspect and _NOT_PRIVATE.isdisjoint(re.split(r"[._-]", name))
@@ -80,8 +80,11 @@ class SecretFiles:
         self.patterns = [glob for policy in policies for glob in policy.secret_globs if glob[:1] != "!"]
 
     def is_secret(self, path: str) -> bool:
-        verdicts = [globs.verdict(path) for globs in self._globs]
-        return True in verdicts or (None in verdicts and is_secret_name(path))
+        for globs in self._globs:
+            verdict = globs.verdict(path)
+            if verdict or (verdict is None and is_secret_name(path)):
+                return True
+        return False
 
     def covers_folder(self, folder: str) -> bool:
         """Whether a file in it is secret whatever its name."""

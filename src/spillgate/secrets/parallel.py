@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 _Result = TypeVar("_Result")
 _TRIAL_S = 0.015
 _WORTH_FORKING_S = 0.08
-_LARGEST_BATCH = 128
+_LARGEST_BATCH = 1000
 _MOST_WORKERS = 8
 _work: Callable[[str], Any]
+_names: Sequence[str]
 
 
 def map_files(work: Callable[[str], _Result], names: Sequence[str]) -> Iterator[_Result]:
@@ -42,17 +43,26 @@ def _map_forked(work: Callable[[str], _Result], names: Sequence[str], workers: i
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (work,))
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (work, names))
     try:
-        yield from pool.map(_run, names, chunksize=min(len(names) // (workers * 16) + 1, _LARGEST_BATCH))
+        for results in pool.map(_run, _batches(len(names), workers)):
+            yield from results
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _adopt(work: Callable[[str], Any]) -> None:
-    global _work
-    _work = work
+def _batches(count: int, workers: int) -> Iterator[slice]:
+    """Large while much is left, as each costs a round trip, and small at the end, so that no worker idles."""
+    start = 0
+    while start < count:
+        size = min((count - start) // (workers * 6) + 1, _LARGEST_BATCH)
+        yield slice(start, start := start + size)
 
 
-def _run(name: str) -> Any:
-    return _work(name)
+def _adopt(work: Callable[[str], Any], names: Sequence[str]) -> None:
+    global _work, _names
+    _work, _names = work, names
+
+
+def _run(batch: slice) -> list[Any]:
+    return list(map(_work, _names[batch]))

@@ -145,10 +145,10 @@ def _windows(layer: Layer) -> Iterator[tuple[int, int, int]]:
     current, first, last = -1, 0, 0
     for index, start, end in sorted(layer.candidates):
         reach = DETECTORS[index].reach
-        if index == current and end - first <= 2 * reach:
+        if index == current and reach and end - first <= reach:
             last = end
             continue
         if current >= 0:
             yield current, first, last
-        current, first, last = index, max(end - reach, 0) if reach else start, end
+        current, first, last = index, end if reach else start, end
     yield current, first, last

@@ -28,7 +28,7 @@ _SEAM = "[A-Z0-9][a-z]{1,2}[A-Z0-9]"
 _TEXT_QUARTET = "[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589]" + _DIGIT
 _TEXT_RUN = f"{_RARE}{_DIGIT}{{0,3}}(?:{_TEXT_QUARTET}){{3}}{_DIGIT}{{2}}{_RUN_END}"
 _HEX_RUN = "(?:[2-7][0-9a-fA-F]){10}[0-9a-fA-F]*(?:[^0-9a-fA-F]|$)"
-_RANDOM_RUN = f"{_RARE}[a-z]{{0,2}}[A-Z0-9]{_DIGIT}*{_SEAM}{_DIGIT}*{_SEAM}{_RUN_END}"
+_RANDOM_RUN = f"{_RARE}[a-z]{{0,2}}[A-Z0-9]{_DIGIT}*{_SEAM}{_DIGIT}*(?:{_SEAM}|[0-9]{{4}}){_RUN_END}"
 _SPACED_HEX = r"(?:[2-7][0-9a-fA-F](?:[ :]|, ?0x| 0x)){8}|[0-9]{4}:? +(?:[0-9a-f]{2} ?){8}"
 _WIDE = r"(?:^|[^\x00]|[^\t-~]\x00)(?:[\t-~]\x00){8}"
 
@@ -42,7 +42,10 @@ class Blob(NamedTuple):
 def is_long_run(data: bytes, end: int) -> bool:
     """Whether a match of `RANDOM_RUN` is more than an id, of which a request holds hundreds."""
     tail = data[max(end - 31, 0) : end - 1]
-    return len(tail) >= 29 and 0 not in tail.translate(_IN_RUN) and not tail.islower()
+    if len(tail) < 29 or 0 in tail.translate(_IN_RUN):
+        return False
+    # Hexadecimal is mostly a digest, unless it has a prefix.
+    return not tail.islower() or compiled("_[0-9a-f]{40}").search(data, end - _SAMPLE, end) is not None
 
 
 def _encoded_run(data: bytes, position: int, floor: int) -> Blob:

@@ -2,18 +2,18 @@
 
 import binascii
 import codecs
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import Span, compiled
 
-_SURROGATE_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-# Any backslash but those of the commonest escapes, with what it escapes if that is known.
+# A run of backslash escapes that the codec cannot undo: Unicode units, or one with what it escapes if known.
 _UNUSUAL = (
-    rf"\\(?![nrt\"'])({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}|[0-3][0-7]{{2}}"
-    r"|e(?=\[)|[\\`/_:=!@#$&-]|)"
+    r"\\(?![nrt\"']|x[0-9a-fA-F]{2}|[0-3][0-7]{2})"
+    r"(u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+|e(?=\[)|[\\`/_:=!@#$&-]|)"
 )
 _INVISIBLE = r"\x1b\[[0-9;?]*[A-Za-z]|\xe2\x80[\x8b-\x8d]"
 _ENTITY = (
@@ -21,6 +21,17 @@ _ENTITY = (
 )
 _JOIN = r"[\"'] ?[+.] ?[\"']"
 _SHELL_QUOTE = "'\"'\"'"
+# Of a minified line, only the surroundings of its escapes come again. They end where a list or an object
+# has a new string, which is never inside a token or a JSON string.
+_CUT = b',"'
+_CONTEXT = 1000
+_STRIDE = 400
+_BACKSLASH = -1
+# Between lines that are unescaped in one go. It is random, so no text holds it.
+_SEPARATOR = b"\n" + os.urandom(16).hex().encode()
+
+_Stretch = tuple[int, int, dict[int, None]]
+"""A span, with the kinds of escape in it, in order."""
 
 
 def _without_backslashes(text: bytes) -> bytes:
@@ -34,10 +45,8 @@ def _for_codec(match: re.Match[bytes]) -> bytes:
         return b"\\\\"
     if len(escape) == 1:
         return escape.replace(b"e", b"\x1b")
-    if escape.startswith(b"u"):
-        units = bytes.fromhex(escape[1:].replace(b"\\u", b"").decode())
-        return units.decode("utf-16-be", "replace").encode().replace(b"\\", b"\\\\")
-    return match[0]
+    units = binascii.a2b_hex(escape[1:].replace(b"\\u", b""))
+    return units.decode("utf-16-be", "replace").encode().replace(b"\\", b"\\\\")
 
 
 def _without_percents(text: bytes) -> bytes:
@@ -88,34 +97,55 @@ class Unescaped(NamedTuple):
 
 
 def unescape(data: bytes, triggers: Iterable[tuple[int, int]]) -> Unescaped:
-    """`triggers` pairs an index of `ESCAPES` with a position, in the order of the text.
+    """`triggers` pairs a position with an index of `ESCAPES`.
 
     A line loses one kind of escape at a time, so that each form it passes through gets scanned.
     """
-    lines: dict[int, tuple[int, bytes]] = {}
-    for start, end in _lines_with_backslashes(data):
-        line = data[start:end]
-        if (plain := _without_backslashes(line)) != line:
-            lines[start] = end, plain
-    start, end, tried = 0, -1, set()
-    for kind, position in triggers:
-        if position > end:
-            start, end = _line_at(data, position)
-        if start not in lines and (start, kind) not in tried:
-            tried.add((start, kind))
-            if (plain := ESCAPES[kind].undo(data[start:end])) != data[start:end]:
-                lines[start] = end, plain
-    ordered = sorted(lines.items())
-    return Unescaped([(start, end) for start, (end, _) in ordered], [plain for _, (_, plain) in ordered])
+    stretches = _stretches(data, sorted([*_backslashes(data), *triggers]))
+    texts = [data[start:end] for start, end, _ in stretches]
+    plainer = _without_backslashes(_SEPARATOR.join(texts)).split(_SEPARATOR)
+    unescaped = Unescaped([], [])
+    for (start, end, kinds), text, plain in zip(stretches, texts, plainer, strict=bool(texts)):
+        for kind in kinds:
+            if plain == text:
+                plain = ESCAPES[kind].undo(text)
+        if plain != text:
+            unescaped.sources.append((start, end))
+            unescaped.pieces.append(plain)
+    return unescaped
 
 
-def _lines_with_backslashes(data: bytes) -> Iterator[Span]:
-    end = 0
-    while (position := data.find(b"\\", end)) >= 0:
-        start, end = _line_at(data, position)
-        yield start, end
+def _backslashes(data: bytes) -> list[tuple[int, int]]:
+    """The first of each line, and enough of a long line's others that each is close behind one."""
+    marks, done = [], 0
+    while (position := data.find(b"\\", done)) >= 0:
+        done = data.find(b"\n", position, position + _STRIDE) + 1 or position + _STRIDE
+        if done > position + 2:  # A continued line hides nothing.
+            marks.append((position, _BACKSLASH))
+    return marks
 
 
-def _line_at(data: bytes, position: int) -> Span:
-    end = data.find(b"\n", position)
-    return data.rfind(b"\n", 0, position) + 1, len(data) if end < 0 else end
+def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
+    """The lines, or parts of long lines, around the marks."""
+    stretches: list[_Stretch] = []
+    end, line_end = 0, -1
+    for position, kind in marks:
+        if position > line_end:
+            start, line_end = data.rfind(b"\n", 0, position) + 1, data.find(b"\n", position)
+            end = line_end = len(data) if line_end < 0 else line_end
+            if end - start > _CONTEXT:
+                start, end = _cut_out(data, position, start, line_end)
+            stretches.append((start, end, {}))
+        elif end < line_end and position + _CONTEXT > end:
+            start, further = _cut_out(data, position, end, line_end)
+            start, _, kinds = stretches.pop() if start == end else (start, 0, {})
+            stretches.append((start, end := further, kinds))
+        if kind != _BACKSLASH:
+            stretches[-1][2][kind] = None
+    return stretches
+
+
+def _cut_out(data: bytes, position: int, start: int, end: int) -> Span:
+    """The surroundings of `position`, between `start` and `end`."""
+    before = data.rfind(_CUT, start, max(position - _CONTEXT, 0))
+    return max(before, start), data.find(_CUT, position + _CONTEXT, end) + 1 or end

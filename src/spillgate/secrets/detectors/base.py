@@ -15,8 +15,8 @@ class Detector(NamedTuple):
     """`confirm` gets the text and the span that `trigger` matched, and gives the spans of secret values.
 
     It may only look a bounded way beyond that span, or a scan would not be linear. Hyperscan is slow to
-    tell where a complex match starts, so a detector with a `reach` gets a window to search instead: it
-    ends with a match and starts that many bytes earlier.
+    tell where a complex match starts, so a detector with a `reach` is told only where matches end: the
+    first and the last of those that lie close together. It looks back that many bytes for their starts.
     """
 
     rule: str

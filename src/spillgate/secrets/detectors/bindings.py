@@ -8,17 +8,22 @@ from typing import NamedTuple
 from spillgate.secrets.detectors.base import MARGIN, QUOTE, Detector, Span, compiled, line_before, text_of
 from spillgate.secrets.detectors.formats import is_inside_blob
 from spillgate.secrets.detectors.labels import Grade, grade
+from spillgate.secrets.detectors.memory import remembered
 from spillgate.secrets.detectors.unquoted import literal_part
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential
 
+_KINDS_OF_KEY = "api access private signing encryption master app admin license account"
+# Flat, since `re` skips quickly through text only if every choice starts with a plain letter.
 _TELLING = (
     r"pass(?:word|wd|phrase|code|wort)?|pwd?|psk|secret|token|cred|credential|auth|authorization|_pat|mnemonic"
-    r"|seed[_ ]?phrase|(?:api|access|private|signing|encryption|master|app|admin|license|account)[_. -]?key"
+    r"|seed[_ ]?phrase|" + "|".join(f"{kind}[_. -]?key" for kind in _KINDS_OF_KEY.split())
 )
 _VAGUE = r"key|sessid|jsessionid|cookie|pepper|salt|otp_seed|hmac|jwt"
 _REST_OF_NAME = r"[sS]?(?:[A-Z0-9_.-][A-Za-z0-9_.-]*)?"
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_.-").encode()
+_REACH = 140
 _LONGEST_NAME = 80
+_LONGEST_BINDING = 420
 _COMMIT_ID_LENGTH = 40
 
 _CLOSE = QUOTE + r"?\]?\*{0,2}"
@@ -39,6 +44,8 @@ _SAYS = rf"{_CLOSE}(?: for(?: [A-Za-z0-9_.@-]+){{1,3}}(?::| is)| is| was| to)(?:
 _FOLLOWS = rf"{_CLOSE}[ \t]+(?:\| +)?"
 _LISTS = rf"{_CLOSE}[ \t]*[:=] ?(?:[\[(]?{_NEXT_LINE} |\[)"
 _PASSES = rf"{QUOTE}?(?:[\])]? ?(?:\|\||\?\?|\?:|or) |, ?(?:default=)?|\()"
+# The start of a line on which one of those links may end, having begun further up.
+_CARRIES_ON = rf"(?<=[|>:=\[( -]\n)|(?<=[|>:=\[( -]\r\n)|{MARGIN}{_VALUE_KEY}"
 
 _WRAPPER = (
     r"(?:Secret(?:Str)?|Some|(?:new )?String(?:::from)?|Buffer\.from|\[\]byte|ConvertTo-SecureString)[( ]"
@@ -91,7 +98,24 @@ _TRIGGERS = (
 )
 
 
-def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
+def _confirm(data: bytes, first: int, last: int) -> Iterator[Span]:
+    """Only the lines of the matches are read, and most of them have been seen before."""
+    floor = max(first - _REACH - _LONGEST_NAME, 0)
+    start = data.rfind(b"\n", floor, first - 1) + 1
+    if not start or compiled(_CARRIES_ON).match(data, start):
+        start = floor
+    end = data.find(b"\n", last - 1, last + _LONGEST_BINDING) + 1 or last + _LONGEST_BINDING
+    for value_start, value_end in _values_in(data[start:end], max(first - _REACH - start, 0), last - start):
+        yield _whole(data, start + value_start, start + value_end)
+
+
+@remembered
+def _values_in(lines: bytes, start: int, end: int) -> tuple[Span, ...]:
+    return tuple(_values(lines, start, end))
+
+
+def _values(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """Those of the names between `start` and `end`."""
     # A search that ignores case is several times slower than one in lower-cased text.
     for found in compiled(f"(?:{_TELLING}|{_VAGUE})[a-z0-9_.-]*").finditer(data[start:end].lower()):
         first, last = start + found.start(), start + found.end()
@@ -121,7 +145,7 @@ def _bound_value(data: bytes, position: int, name: str, strength: Grade) -> Iter
         value = text_of(data, *span)[:LONGEST_JUDGED]
         is_cache_key = name.lower() == "key" and len(value) == _COMMIT_ID_LENGTH and value.islower()
         if ceiling and not is_cache_key and is_credential(value, min(strength, ceiling)):
-            yield _whole(data, *span)
+            yield span
             return
 
 
@@ -163,4 +187,4 @@ def _is_spelt_out(link: str, name: str, value: str, is_quoted: bool) -> bool:
     return link == _SAYS and has_digit
 
 
-DETECTORS = [Detector("named-secret", trigger, _confirm, reach=140) for trigger in _TRIGGERS]
+DETECTORS = [Detector("named-secret", trigger, _confirm, _REACH) for trigger in _TRIGGERS]

@@ -68,7 +68,7 @@ class Context(NamedTuple):
 
     def _confirm(self, data: bytes, start: int, end: int) -> Iterator[Span]:
         pattern = compiled(self.detector().trigger)
-        for glimpse in pattern.finditer(data, start, end):
+        for glimpse in pattern.finditer(data, start - _REACH, end):
             # The window may have cut the value short.
             found = pattern.match(data, glimpse.start(), end + _LONGEST_VALUE)
             if found and self.judge(text_of(data, *found.span(1))[:LONGEST_JUDGED]):

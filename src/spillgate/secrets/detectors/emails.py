@@ -48,6 +48,8 @@ _COMMENT = (
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
     at = start + 1
     before = line_before(data, at, _REACH)
+    if compiled(_COMMENT).match(before):
+        return
     name = compiled(r"[\w.+'\x80-\xff-]{0,64}").match(before[:-65:-1])
     domain = compiled(_DOMAIN).match(data, at + 1)
     if not name or not domain:
@@ -74,7 +76,7 @@ def _is_personal(name: str, domain: str) -> bool:
 def _is_attribution(data: bytes, start: int, lead: bytes) -> bool:
     # On a line of JSON, only the address's own field speaks for it.
     field = compiled(r", ?(?=\"(?!e?-?mail)\w+\":)").split(lead)[-1]
-    if compiled(_ATTRIBUTION).search(field.lower()) or compiled(_COMMENT).match(lead):
+    if compiled(_ATTRIBUTION).search(field.lower()):
         return True
     above = data[max(start - _REACH, 0) : start]
     lists = list(compiled(_PEOPLE_LIST).finditer(above.lower()))

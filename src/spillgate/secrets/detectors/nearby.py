@@ -8,6 +8,7 @@ from spillgate.secrets.detectors.labels import Grade
 from spillgate.secrets.detectors.randomness import is_jumble
 from spillgate.secrets.detectors.values import is_credential
 
+_REACH = 140
 _WORDS = "|".join((
     "password|passwd|passphrase|secret|api[_ ]?key|unseal key|creds|credentials|log ?in with|/user",
     "kennwort|senha|wachtwoord|mot de passe|contraseña|ароль|密码|密碼|パスワード|비밀번호",
@@ -26,6 +27,7 @@ _ANOTHER_SUBJECT = (
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
+    start = max(start - _REACH, 0)
     for word in compiled(f"(?:{_WORDS})(?![a-z0-9_-])").finditer(data[start:end].lower()):
         after = start + word.end()
         for found in compiled(_VALUE).finditer(data, after, after + 160):
@@ -37,4 +39,4 @@ def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
                 yield found.span()
 
 
-DETECTOR = Detector("named-secret", _TRIGGER, _confirm, reach=140)
+DETECTOR = Detector("named-secret", _TRIGGER, _confirm, _REACH)

@@ -4,6 +4,8 @@ import re
 import string
 from itertools import pairwise
 
+from spillgate.secrets.detectors.memory import remembered
+
 # For each letter, those that commonly follow it in English words and in identifiers.
 _FOLLOWERS = """
     a:bcdfgiklmnprstuvwxyz b:abceijlmorstuy c:acehiklorstuy d:abdegijlmnorstuvy e:abcdefghiklmnopqrstuvwxy
@@ -15,6 +17,7 @@ _FOLLOWERS = """
 _USUAL_PAIRS = frozenset((row[0], letter) for row in _FOLLOWERS.split() for letter in row[2:])
 _ORDERED = " ".join((string.ascii_lowercase, "01234567890", "9876543210", "qwertyuiop"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_SEGMENT = re.compile(r"[A-Za-z0-9]+")
 _SAMPLE = 128
 
 
@@ -25,18 +28,9 @@ def words(text: str) -> list[str]:
 
 def looks_random(text: str, *, wordiness: float = 0.5) -> bool:
     """Whether less than that share of the letters and digits spells words, runs or filler."""
-    written, total = 0.0, 0
-    for segment in re.findall(r"[A-Za-z0-9]+", text[:_SAMPLE]):
-        parts = words(segment)
-        total += len(segment)
-        if segment.isdigit():
-            written += len(segment) / 2
-        elif len(parts) == 1 and len(segment) <= 4:  # An abbreviation.
-            written += len(segment)
-        else:
-            # Three letters spell a word by chance too often to count in full.
-            written += sum(len(part) if len(part) > 3 else 2 for part in parts if _is_pronounceable(part))
-    return written < total * wordiness and not is_filler(text)
+    segments = _SEGMENT.findall(text, 0, _SAMPLE)
+    written = sum(map(_written_halves, segments)) / 2
+    return written < sum(map(len, segments)) * wordiness and not is_filler(text)
 
 
 def is_jumble(value: str) -> bool:
@@ -56,6 +50,20 @@ def is_filler(text: str) -> bool:
     return filler * 2 >= len(text) - 2
 
 
+@remembered
+def _written_halves(segment: str) -> int:
+    """How much of a run of letters and digits a person would write, in halves of a character."""
+    if segment.isdigit():
+        return len(segment)
+    parts = words(segment)
+    if len(parts) == 1 and len(segment) <= 4:  # An abbreviation.
+        return 2 * len(segment)
+    # Three letters spell a word by chance too often to count in full.
+    return 2 * sum(len(part) if len(part) > 3 else 2 for part in filter(_is_pronounceable, parts))
+
+
 def _is_pronounceable(word: str) -> bool:
-    odd_pairs = sum(pair not in _USUAL_PAIRS for pair in pairwise(word))
-    return len(word) >= 3 and odd_pairs <= len(word) // 7
+    return (
+        len(word) >= 3
+        and len(word) - 1 - sum(map(_USUAL_PAIRS.__contains__, pairwise(word))) <= len(word) // 7
+    )

@@ -3,6 +3,7 @@
 import re
 
 from spillgate.secrets.detectors.base import Span
+from spillgate.secrets.detectors.memory import remembered
 from spillgate.secrets.detectors.randomness import is_jumble, looks_random
 from spillgate.secrets.detectors.values import CREDENTIAL_WORDS
 
@@ -15,13 +16,18 @@ _DATED_WORD = r"[A-Za-z_]+\d{2,}!?"
 
 def literal_part(data: bytes, start: int, end: int, may_be_code: bool) -> Span:
     """The part of a run without spaces that is the value. It is empty for an expression or a variable."""
-    value = re.split(_NEXT_FIELD, data[start:end].decode("latin-1"), maxsplit=1)[0]
     ends_line = data[end : end + 1] in (b"", b"\n", b"\r")
+    return start, start + _literal_length(data[start:end], ends_line, may_be_code)
+
+
+@remembered
+def _literal_length(run: bytes, ends_line: bool, may_be_code: bool) -> int:
+    value = re.split(_NEXT_FIELD, run.decode("latin-1"), maxsplit=1)[0]
     if not (ends_line and is_jumble(value)):
         value = re.split(r"[,;)\]}]", value, maxsplit=1)[0].rstrip(".:")
         if re.search(_SYNTAX, value) and not is_jumble(value):
-            return start, start
-    return (start, start) if may_be_code and _is_variable(value) else (start, start + len(value))
+            return 0
+    return 0 if may_be_code and _is_variable(value) else len(value)
 
 
 def _is_variable(value: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from spillgate.secrets.detectors.labels import Grade, vocabulary
+from spillgate.secrets.detectors.memory import remembered
 from spillgate.secrets.detectors.randomness import is_filler, is_jumble, looks_random, words
 
 LONGEST_JUDGED = 200
@@ -82,6 +83,7 @@ def is_reference(value: str) -> bool:
     return False
 
 
+@remembered
 def is_credential(value: str, grade: Grade) -> bool:
     """Whether a literal value is one, beside a name of that grade."""
     if len(value) < _SHORTEST[grade]:

@@ -26,14 +26,16 @@ _IDENTIFIES = vocabulary("""
     cntr container item order invoice version data x y n kid state challenge conv cmp ig mcp mcpl
 """)
 _PREFIX = f"(?i:{'|'.join(sorted(_GRANTS | _SUGGESTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?"
+_REACH = 220
 _LONG_HEX = "[0-9a-f]{40,}"
-_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}|[a-z]_[0-9a-f]{40}"
+_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
+    start -= _REACH
     if not compiled(r"[_.-][\w-]{20}").search(data, start, end + 20):
         return
-    for found in compiled(_TOKEN).finditer(data, start, end + 220):
+    for found in compiled(_TOKEN).finditer(data, start, end + _REACH):
         if found.start() >= end:
             return
         before = line_before(data, found.start(), 40).decode(errors="replace")
@@ -64,5 +66,5 @@ def _is_token(hints: set[str], joint: str, body: str, is_an_id: bool) -> bool:
     )
 
 
-DETECTOR = Detector("vendor-token", _TRIGGER, _confirm, reach=220)
+DETECTOR = Detector("vendor-token", _TRIGGER, _confirm, _REACH)
 """It also looks at each long random run, whatever its prefix."""
