@@ -63,6 +63,10 @@ def numbered(text, mark):
     return "".join(f"{number:>4}{mark}{line}\n" for number, line in enumerate(text.split("\n"), 8))
 
 
+def prefixed(text, margin):
+    return "".join(f"{margin.format(number)}{line}\n" for number, line in enumerate(text.split("\n"), 8))
+
+
 def tool_result(text):
     return json.dumps({"messages": [{"role": "tool", "content": f"$ cat notes\n{text}\nexit 0"}]})
 
@@ -91,6 +95,10 @@ CARRIERS = {
     "escaped slashes": lambda text: json.dumps(framed(text)).replace("/", "\\/"),
     "numbered": lambda text: tool_result(numbered(text, "\t")),
     "numbered with arrows": lambda text: tool_result(numbered(text, "→")),
+    "grep": lambda text: prefixed(text, "conf/app.txt:{}:"),
+    "grep context": lambda text: prefixed(text, "conf/app.txt-{}-"),
+    "ci log": lambda text: prefixed(text, "2027-01-02T03:04:{:02}.1234567Z "),
+    "block quote": lambda text: prefixed(text, "> "),
     "diff": lambda text: "@@ -1 +1 @@\n" + textwrap.indent(text, "+"),
     "colours": lambda text: tool_result(re.sub(r"\w+", "\x1b[1;32m\\g<0>\x1b[0m", text)),
     "percent": lambda text: f"GET /run?input={quote(framed(text), safe='')} 200",
@@ -138,11 +146,11 @@ def test_a_look_alike_is_clean_in_every_carrier(classifier, template):
     assert carriers_that_give_another("non_secret", classifier, template) == []
 
 
-@pytest.mark.parametrize("margin", ["conf/app.yml-8-", "2027-01-02T03:04:05.123Z "])
+@pytest.mark.parametrize("margin", ["# ", "  // "])
 @pytest.mark.parametrize(
     "template", ["- name: DB_PASSWORD¶  value: <human>", "<key>APIKey</key>¶<string><alnum:32></string>"]
 )
-def test_a_binding_over_two_lines_of_grep_or_of_a_log(classifier, margin, template):
+def test_a_binding_over_two_lines_of_a_comment(classifier, margin, template):
     assert classifier.text(textwrap.indent(fill(template, Random(0)), margin)).secret_class == "secret"
 
 

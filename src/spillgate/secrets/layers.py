@@ -12,7 +12,17 @@ from spillgate.files import decode_text
 from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_long_run, read_blobs
 from spillgate.secrets.carriers.containers import is_container, unpack
 from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
-from spillgate.secrets.detectors import bindings, commands, contexts, emails, formats, nearby, shapes, vendors
+from spillgate.secrets.detectors import (
+    bindings,
+    commands,
+    contexts,
+    emails,
+    formats,
+    nearby,
+    shapes,
+    tables,
+    vendors,
+)
 from spillgate.secrets.detectors.base import compiled
 from spillgate.secrets.engine import MAX_CANDIDATES, Candidate, Matcher, cached_matcher
 
@@ -28,6 +38,7 @@ DETECTORS = (
     *shapes.KEY_DETECTORS,
     *formats.DETECTORS,
     *shapes.DETECTORS,
+    *tables.DETECTORS,
     vendors.DETECTOR,
     *contexts.DETECTORS,
     *commands.DETECTORS,

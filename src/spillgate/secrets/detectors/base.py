@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 Span = tuple[int, int]
 QUOTE = "[\"'`]"
-MARGIN = r"[ \t]*(?:[0-9]+(?:[\t:|-]|\xe2\x86\x92)|[A-Za-z0-9_./-]+[:-][0-9]+[:-]|[0-9T:.-]+Z)?[ \t+>-]*"
-"""What may precede a line's own text: its number, grep's file name, a time, diff marks, indentation."""
+LINE_LABEL = r"(?:[0-9T:.-]+Z[ \t]|[A-Za-z0-9_./-]+[:-][0-9]+[:-]|[0-9]+(?:[\t:|-]|\xe2\x86\x92))"
+"""What a tool puts before each line: a time, grep's file name, a number."""
+MARGIN = rf"[ \t]*{LINE_LABEL}?[ \t+>#/-]*"
+"""What may precede a line's own text: a label, the marks of a diff or a comment, indentation."""
 
 
 class Detector(NamedTuple):
@@ -33,6 +35,11 @@ def compiled(pattern: str) -> re.Pattern[bytes]:
 
 def text_of(data: bytes, start: int, end: int) -> str:
     return data[max(start, 0) : end].decode(errors="replace")
+
+
+def without_grep_context(text: bytes) -> bytes:
+    """With spaces for each `app.yml-8-` that starts a line, as it would read as part of a name."""
+    return compiled(r"(?m)^[\w/-]*+\.[\w./-]*?-\d+-").sub(lambda margin: b" " * len(margin[0]), text)
 
 
 def line_before(data: bytes, position: int, reach: int = 200) -> bytes:

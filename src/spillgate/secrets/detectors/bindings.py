@@ -5,7 +5,16 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spillgate.secrets.detectors.base import MARGIN, QUOTE, Detector, Span, compiled, line_before, text_of
+from spillgate.secrets.detectors.base import (
+    MARGIN,
+    QUOTE,
+    Detector,
+    Span,
+    compiled,
+    line_before,
+    text_of,
+    without_grep_context,
+)
 from spillgate.secrets.detectors.formats import is_inside_blob
 from spillgate.secrets.detectors.labels import Grade, grade
 from spillgate.secrets.detectors.memory import remembered
@@ -111,7 +120,7 @@ def _confirm(data: bytes, first: int, last: int) -> Iterator[Span]:
 
 @remembered
 def _values_in(lines: bytes, start: int, end: int) -> tuple[Span, ...]:
-    return tuple(_values(lines, start, end))
+    return tuple(_values(without_grep_context(lines), start, end))
 
 
 def _values(data: bytes, start: int, end: int) -> Iterator[Span]:
@@ -130,7 +139,7 @@ def _values(data: bytes, start: int, end: int) -> Iterator[Span]:
 
 
 def _only_looks_like_a_name(data: bytes, lead: bytes, end: int) -> bool:
-    is_in_an_arn = lead.endswith(b":") and data.startswith(b":", end)
+    is_in_an_arn = data.startswith(b":", end) and compiled(r"arn:\S*:$").search(lead) is not None
     is_in_a_badge = lead.endswith(b".svg?")  # Its token is made to be shown.
     return is_in_an_arn or is_in_a_badge or is_inside_blob(data, end)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before
+from spillgate.secrets.detectors.base import LINE_LABEL, MARGIN, Detector, Span, compiled, line_before
 from spillgate.secrets.detectors.labels import vocabulary
 
 RULE = "email"
@@ -40,7 +40,7 @@ _ATTRIBUTION = (
 _PEOPLE_LIST = r"(?:author|maintainer|contributor|developer)s?(?:__)?[\"']?(?: ?[:=] *[\[{(]|:\r?\n|>)"
 _COMMENT = (
     rf"{MARGIN}(?:#(?!\d)|//|/\*|(?<=--) |[;%]+ |<!--|\.\\\"|dnl )"
-    r"|(?:\s*\d+(?:\t|\xe2\x86\x92))?[+-]?(?:\t|  )* \* "  # Inside a block comment, unlike a list's bullet.
+    rf"|(?:\s*{LINE_LABEL})?(?:[+-]|> )?(?:\t|  )* \* "  # Inside a block comment, unlike a list's bullet.
     r"|.*(?:\s\s|[;)\]},] )(?:#|//|/\*) "  # After code.
 )
 

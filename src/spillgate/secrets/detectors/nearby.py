@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, text_of
+from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, text_of, without_grep_context
 from spillgate.secrets.detectors.labels import Grade
 from spillgate.secrets.detectors.randomness import is_jumble
 from spillgate.secrets.detectors.values import is_credential
 
 _REACH = 140
+_AHEAD = 160
 _WORDS = "|".join((
     "password|passwd|passphrase|secret|api[_ ]?key|unseal key|creds|credentials|log ?in with|/user",
     "kennwort|senha|wachtwoord|mot de passe|contraseña|ароль|密码|密碼|パスワード|비밀번호",
@@ -27,16 +28,17 @@ _ANOTHER_SUBJECT = (
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
-    start = max(start - _REACH, 0)
-    for word in compiled(f"(?:{_WORDS})(?![a-z0-9_-])").finditer(data[start:end].lower()):
-        after = start + word.end()
-        for found in compiled(_VALUE).finditer(data, after, after + 160):
-            gap, value = data[after : found.start()], text_of(data, *found.span())
+    offset = max(start - _REACH, 0)
+    text = without_grep_context(data[offset : end + _AHEAD])
+    for word in compiled(f"(?:{_WORDS})(?![a-z0-9_-])").finditer(text[: end - offset].lower()):
+        after = word.end()
+        for found in compiled(_VALUE).finditer(text, after, after + _AHEAD):
+            gap, value = text[after : found.start()], text_of(text, *found.span())
             if not compiled(_GAP).fullmatch(gap) or b"\\n" in gap:
                 break
             is_shaped = re.fullmatch(_MADE_UP, value) or (is_jumble(value) and re.search(r"\d", value))
             if is_shaped and not compiled(_ANOTHER_SUBJECT).search(gap) and is_credential(value, Grade.SURE):
-                yield found.span()
+                yield offset + found.start(), offset + found.end()
 
 
 DETECTOR = Detector("named-secret", _TRIGGER, _confirm, _REACH)

@@ -1,19 +1,16 @@
-"""Secrets with a structure of their own: private keys, JWTs, Kubernetes Secrets and tables."""
+"""Secrets with a structure of their own: private keys, JWTs and Kubernetes Secrets."""
 
 import binascii
 from collections.abc import Iterator
 
-from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before, text_of
-from spillgate.secrets.detectors.labels import Grade, grade
+from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, text_of
 from spillgate.secrets.detectors.randomness import looks_random
-from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential, is_placeholder, is_reference
+from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_placeholder, is_reference
 
 _KEY_LABEL = r"(?:(?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?----"
 _KEY_LINE = r"[A-Za-z0-9+/]{32,}"
 _LONGEST_KEY = 16_000
 _LONGEST_MANIFEST = 16_000
-_COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)\"?"
-_TABLE_ROWS = 20
 
 
 def _private_key(data: bytes, start: int, end: int) -> Iterator[Span]:
@@ -78,32 +75,6 @@ def _is_manifest_value(value: str) -> bool:
     return not any(len(text) < 4 or is_placeholder(text) or is_reference(text) for text in (value, decoded))
 
 
-def _table(data: bytes, start: int, end: int) -> Iterator[Span]:
-    """Rows under a header that has a credential's column: CSV, Markdown, a database client's output."""
-    first = start - len(line_before(data, start))
-    header, *rows = data[first : end + 2000].split(b"\n", _TABLE_ROWS)[:_TABLE_ROWS]
-    if not rows:
-        return
-    separator = max((b",", b"|", b"\t", b";"), key=header.count)
-    if not compiled(r"[\w \t,|;\"+\x80-\xff-]+\r?").fullmatch(header):
-        return
-    columns = [
-        index for index, name in enumerate(header.split(separator)) if grade(name.decode()) is Grade.SURE
-    ]
-    position = first + len(header) + 1
-    for row in rows:
-        cells = row.split(separator)
-        if len(cells) != header.count(separator) + 1 and row.strip(b"+-=| \r"):
-            return
-        for index in columns if len(cells) > max(columns, default=0) else ():
-            cell = cells[index].strip(b' \r"`')
-            if not compiled(r"[\w.]*[_.(\[][\w.()\[\]=]*|.*[=(].").fullmatch(cell) and is_credential(
-                cell.decode(errors="replace"), Grade.LIKELY
-            ):
-                yield position + row.find(cell), position + row.find(cell) + len(cell)
-        position += len(row) + 1
-
-
 KEY_DETECTORS = [
     Detector("private-key", "----+ ?BEGIN " + _KEY_LABEL, _private_key),
     Detector("private-key", "-----END " + _KEY_LABEL, _key_tail),
@@ -112,9 +83,4 @@ KEY_DETECTORS = [
 DETECTORS = [
     Detector("jwt", r"\b(?:eyJ|eyAi|ewo)[A-Za-z0-9_-]{12}", _jwt),
     Detector("kubernetes-secret", r"\bkind\"?: *[\"']?Secret\b", _kubernetes_secret),
-    Detector(
-        "table-password",
-        rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;]\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN}\r?\n",
-        _table,
-    ),
 ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before
+from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before, without_grep_context
 from spillgate.secrets.detectors.formats import is_inside_blob
 from spillgate.secrets.detectors.labels import vocabulary
 from spillgate.secrets.detectors.randomness import looks_random, words
@@ -32,18 +32,19 @@ _TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
-    start -= _REACH
-    if not compiled(r"[_.-][\w-]{20}").search(data, start, end + 20):
+    offset = max(start - _REACH, 0)
+    if not compiled(r"[_.-][\w-]{20}").search(data, offset, end + 20):
         return
-    for found in compiled(_TOKEN).finditer(data, start, end + _REACH):
-        if found.start() >= end:
+    for found in compiled(_TOKEN).finditer(without_grep_context(data[offset : end + _REACH])):
+        first, last = offset + found.start(), offset + found.end()
+        if first >= end:
             return
-        before = line_before(data, found.start(), 40).decode(errors="replace")
+        before = line_before(data, first, 40).decode(errors="replace")
         name = [word for word in words(before) if word.isalpha()][-1:]
         is_an_id = before.endswith(("/", "#")) or not _IDENTIFIES.isdisjoint(name)
         prefix, joint, body = (part.decode() for part in found.groups())
-        if _is_token(set(words(prefix)), joint, body, is_an_id) and not is_inside_blob(data, found.start()):
-            yield found.span()
+        if _is_token(set(words(prefix)), joint, body, is_an_id) and not is_inside_blob(data, first):
+            yield first, last
 
 
 def _is_token(hints: set[str], joint: str, body: str, is_an_id: bool) -> bool:
