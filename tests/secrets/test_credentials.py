@@ -44,7 +44,7 @@ def audit(repo, is_secret=False):
 def test_every_credential_is_found_once_at_its_place(find):
     wrapped = base64.b64encode(token(3).encode()).decode()
     found = find(
-        f'é = "{token(1)}", "{token(2)}"\nTOKEN = "a\\n{token(1)}\\n"\n\n  {wrapped}\nana@' + "larkspur.io"
+        f'é = "{token(1)}", "{token(2)}"\nLINES = "a\\n{token(1)}\\n"\n\n  {wrapped}\nana@' + "larkspur.io"
     )
     assert [credential[:3] for credential in found] == [
         ("github-token", *at) for at in ((1, 6), (1, 50), (2, 13), (4, 3))

@@ -156,7 +156,7 @@ def test_a_binding_over_two_lines_of_a_comment(classifier, margin, template):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 @pytest.mark.parametrize(
-    "template", ["- name: {}¶  value: <human>", "{}: |¶  <human>", "{}:¶  - <alnum:32>", "{} = (¶  '<human>'"]
+    "template", ["- name: {}¶  value: <words>", "{}: |¶  <words>", "{}:¶  - <hex:32>", "{} = (¶  '<hex:32>'"]
 )
 def test_a_line_that_was_harmless_is_judged_anew_under_another_name(classifier, template, ending):
     text = fill(f"first: line¶{template}¶", Random(0)).replace("\n", ending)

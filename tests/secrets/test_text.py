@@ -118,6 +118,14 @@ def test_secrets_in_a_minified_line_are_placed_at_their_columns(classifier, gap)
     assert {line.index(token()) + 1, line.index(ADDRESS) + 1} <= {hit.column for hit in hits}
 
 
+@pytest.mark.parametrize(
+    "row", ['"js-tokens": {{"integrity": "sha512-{}=="}},', '{{"key": 1, "ref_no": "{}"}},']
+)
+def test_a_long_list_of_digests_or_ids_is_clean(classifier, row):
+    rows = (" " * (seed % 50) + row.format(random_text(86, seed)) for seed in range(2000))
+    assert classifier().text("\n".join(rows)).secret_class == "non_secret"
+
+
 def test_remembered_judgements_hold_no_text():
     judge = remembered(str.isalpha)
     value = random_text(30)
@@ -204,7 +212,7 @@ def test_threads_share_one_classifier(classifier):
 
 FRAGMENTS = [
     *"\\\"'\n\r\t\0=:,|%&@{ ", "\\u00", "\\x", "\\ud83d", "\\400", "&#1", ";", "password", "kind: Secret",
-    "data:", "://", "a.io", "eyJhbGciOiJIUzI1", "0000: ", "41 " * 9, "QUJD" * 12, "H4sIA",
+    "data:", "://", "a.io", b64('{"alg":"HS25'), "0000: ", "41 " * 9, "QUJD" * 12, "H4sIA",
     "a\0" * 9, "\x1b[1m", "é", "Basic ", "api_",
 ]  # fmt: skip
 

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text
-from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_long_run, read_blobs
+from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_bare_run, is_long_run, read_blobs
 from spillgate.secrets.carriers.containers import is_container, unpack
 from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
 from spillgate.secrets.detectors import (
@@ -48,6 +48,7 @@ DETECTORS = (
 )
 _NO_ESCAPES = Unescaped([], [])
 _FIRST_ESCAPE = len(DETECTORS)
+_NEARBY = DETECTORS.index(nearby.DETECTOR)
 _UNSEEN_VENDOR = DETECTORS.index(vendors.DETECTOR)
 
 
@@ -157,6 +158,9 @@ class Layers:
         return found
 
     def _decode(self, layer: Layer, runs: list[Candidate]) -> None:
+        layer.candidates += [
+            (_NEARBY, 0, end) for kind, _, end in runs if kind == RANDOM_RUN and is_bare_run(layer.data, end)
+        ]
         triggers = [
             (kind, end - 1)
             for kind, _, end in runs

@@ -48,6 +48,12 @@ def is_long_run(data: bytes, end: int) -> bool:
     return not tail.islower() or compiled("_[0-9a-f]{40}").search(data, end - _SAMPLE, end) is not None
 
 
+def is_bare_run(data: bytes, end: int) -> bool:
+    """Whether a match of `RANDOM_RUN` has no prefix, as ids mostly do."""
+    lead = data[max(end - 100, 0) : end - 1].rstrip(_ALPHABET[:-2])
+    return not (lead.endswith((b"_", b"-")) and lead[-2:-1].isalpha())
+
+
 def _encoded_run(data: bytes, position: int, floor: int) -> Blob:
     """The run around `position`, from `floor` at the earliest, with its further lines if it is wrapped."""
     near = max(position - _SAMPLE, floor)

@@ -115,7 +115,19 @@ def _confirm(data: bytes, first: int, last: int) -> Iterator[Span]:
         start = floor
     end = data.find(b"\n", last - 1, last + _LONGEST_BINDING) + 1 or last + _LONGEST_BINDING
     for value_start, value_end in _values_in(data[start:end], max(first - _REACH - start, 0), last - start):
-        yield _whole(data, start + value_start, start + value_end)
+        if not _is_a_pods_checksum(data, start + value_start, start + value_end):
+            yield _whole(data, start + value_start, start + value_end)
+
+
+def _is_a_pods_checksum(data: bytes, start: int, end: int) -> bool:
+    """Podfile.lock lists them by the pods' names, such as FirebaseAuth."""
+    heading = (
+        data.rfind(b"SPEC CHECKSUMS:", max(start - 20_000, 0), start)
+        if end - start == _COMMIT_ID_LENGTH
+        else -1
+    )
+    rows = rf"SPEC CHECKSUMS:(?:{_NEXT_LINE}  [\w\"+.-]+: [0-9a-f]{{40}})++"
+    return heading >= 0 and compiled(rows).fullmatch(data, heading, end) is not None
 
 
 @remembered
@@ -140,8 +152,9 @@ def _values(data: bytes, start: int, end: int) -> Iterator[Span]:
 
 def _only_looks_like_a_name(data: bytes, lead: bytes, end: int) -> bool:
     is_in_an_arn = data.startswith(b":", end) and compiled(r"arn:\S*:$").search(lead) is not None
+    is_digested = lead.endswith(b"checksum/")  # Helm's way to notice that it has changed.
     is_in_a_badge = lead.endswith(b".svg?")  # Its token is made to be shown.
-    return is_in_an_arn or is_in_a_badge or is_inside_blob(data, end)
+    return is_in_an_arn or is_digested or is_in_a_badge or is_inside_blob(data, end)
 
 
 def _bound_value(data: bytes, position: int, name: str, strength: Grade) -> Iterator[Span]:

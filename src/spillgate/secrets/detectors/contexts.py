@@ -37,6 +37,10 @@ def is_likely(value: str) -> bool:
     return is_credential(value, Grade.LIKELY)
 
 
+def is_sure(value: str) -> bool:
+    return is_credential(value, Grade.SURE)
+
+
 def is_token(value: str) -> bool:
     return len(value) >= 16 and is_likely(value) and looks_random(value, wordiness=0.7)
 
@@ -49,8 +53,8 @@ def _is_encoded_login(value: str) -> bool:
     return ":" in pair and pair.isprintable() and is_login(pair)
 
 
-def _is_session(value: str) -> bool:
-    """Agents name their conversations with hexadecimal ids, which open nothing."""
+def _is_not_an_id(value: str) -> bool:
+    """Hexadecimal ids, such as those of agents' conversations, open nothing."""
     return is_token(value) and not re.fullmatch("[0-9a-f]+", value)
 
 
@@ -86,13 +90,20 @@ COOKIE_VALUE = r"[^\s\"'\\;,]{16,}"
 _COOKIE_JAR = rf"\t(?:TRUE|FALSE)\t[0-9]+\t[A-Za-z0-9_.-]*{SESSION_NAME}\t"
 _SQL = r"(?i:identified (?:with [a-z0-9_]+ )?by|(?:with|login|encrypted) password(?: ?=)?) N?"
 _LOGIN_CALL = (
-    r"(?i:auth ?= ?|(?:Basic|Digest|Ntlm)_?Auth|login|authenticate|Credentials?|getConnection|_connect|PDO)"
-    rf"\((?:[^\n(),]+, ?)?{QUOTE}{CHARACTER}+{QUOTE}, ?{QUOTE}"
+    r"(?i:auth ?= ?|(?:Basic|Digest|Ntlm)_?Auth|login|authenticate|Credentials?|connect(?:ion)?"
+    r"|PDO(?:->__construct)?|Sequelize|pw_set|\.auth)\("
 )
+_ARGUMENT = r"(?:[^\n(),]+, ?)"
+_USER_ARGUMENT = f"{QUOTE}{CHARACTER}+{QUOTE}, ?{QUOTE}"
 _SIGNING_CALL = r"(?i:jwt\.(?:sign|verify|encode|decode)|createHmac|hmac\.new|Fernet)\((?:[^\n()]*, ?)?b?"
 _AS_THE = rf"{QUOTE}? (?:as|is) (?:the|my|your|our) (?:[a-z]+ )?(?i:password|token|secret|api key)"
-_RECOVERY_CODE = rf"(?i:(?:recovery|backup)[_ -]?codes?){QUOTE}? ?[:=] ?{QUOTE}?"
+_RECOVERY_CODE = rf"(?i:(?:recovery|backup)[_ -]?codes?){QUOTE}? ?[:=](?:\r?\n{MARGIN}| )?{QUOTE}?"
 _NAME_AFTERWARDS = r"\",\s*\"(?:name|key)\": ?\"[A-Za-z_]*(?i:password|secret|token|api_?key)\""
+_SPELT_OUT = rf"(?:[pP]assword|passphrase|_PASS(?:WORD)?)(?: is| to)? {QUOTE}?"
+_TAKES_A_PHRASE = rf"(?:--passphrase |passphrase (?:[a-z]+ )*is |from(?:Phrase|Mnemonic)\(){QUOTE}"
+_ANY_SCHEME = f"(?i:authorization){QUOTE}?: ?{QUOTE}?[A-Za-z-]+ "
+_WEBHOOK = r"https://(?:hooks?\.[a-z0-9.-]+/(?:[A-Za-z0-9_-]+/)*|[a-z0-9.-]+/(?:web)?hooks/)"
+_FIRST_ARGUMENT = r"(?:Client|API|Api)\("
 _JWK_SECRET = '"(?:d|k|qi)": ?"'
 _BREAK = rf"(?:[ \t]+|\r?\n{MARGIN})"
 
@@ -103,17 +114,28 @@ CONTEXTS = (
     Context("url-password", "(?:jdbc:oracle:[a-z]+:|sqlplus )[A-Za-z0-9_]+/", WORD, "@"),
     Context("signed-url", _SIGNATURE, "[A-Za-z0-9%+/=_~-]{24,}", judge=is_token),
     Context("auth-header", r"\b(?i:bearer) +", "[A-Za-z0-9+/=_.~|:-]{16,}", judge=is_token),
+    Context("auth-header", _ANY_SCHEME, "[A-Za-z0-9+/=_.~-]{20,}", judge=_is_encoded_login),
     Context("auth-header", r"\b(?:Basic|basic|NTLM) +", "[A-Za-z0-9+/]{11,}=*", judge=_is_encoded_login),
     Context("cookie", rf"(?i:cookie){QUOTE}?[:= ][^\n\\]*?{SESSION_NAME}=", COOKIE_VALUE, judge=is_token),
     Context("cookie", _COOKIE_JAR, COOKIE_VALUE, judge=is_token),
-    Context("cookie", f"(?i:session_?id){QUOTE}? ?[:=] ?{QUOTE}?", "[A-Za-z0-9]{26,}", judge=_is_session),
+    Context("cookie", f"(?i:session_?id){QUOTE}? ?[:=] ?{QUOTE}?", "[A-Za-z0-9]{26,}", judge=_is_not_an_id),
     Context("sql-password", _SQL + QUOTE, WORD, QUOTE),
-    Context("call-password", _LOGIN_CALL, WORD, QUOTE + "[,)]", is_likely),
-    Context("named-secret", r'"SecureString",\s*"Value": ?"', WORD, '"'),
+    Context("call-password", f"{_LOGIN_CALL}{_ARGUMENT}?{_USER_ARGUMENT}", WORD, QUOTE + "[,)]", is_likely),
+    Context(
+        "call-password", f"{_LOGIN_CALL}{_ARGUMENT}{{2}}{_USER_ARGUMENT}", WORD, QUOTE + r"\)", is_likely
+    ),
+    Context("named-secret", rf'"SecureString",\s*{MARGIN}"Value": ?"', WORD, '"'),
     Context("named-secret", '"value": ?"', WORD, _NAME_AFTERWARDS, is_likely),
     Context("call-password", _SIGNING_CALL + QUOTE, WORD, QUOTE, is_likely),
     Context("named-secret", "", r"[A-Za-z0-9][A-Za-z0-9!#$%&*+/=@^_-]{7,}", _AS_THE, is_likely),
     Context("named-secret", _RECOVERY_CODE, "[A-Za-z0-9]{4,}(?:-[A-Za-z0-9]{4,})+"),
+    Context("named-secret", _SPELT_OUT, "[a-z]{4,}(?:-[a-z]{4,}){2,}", r"(?:[\s\"'`,.]|$)", is_sure),
+    Context("named-secret", _TAKES_A_PHRASE, "[a-z]+(?: [a-z]+)+", QUOTE, is_sure),
+    Context("webhook-url", _WEBHOOK, "[A-Za-z0-9]{24,}", judge=is_token),
+    Context("named-secret", " password=", "[a-z]{8,}", " [a-z]+=", is_sure),
+    Context("call-password", _FIRST_ARGUMENT + QUOTE, "[A-Za-z0-9]{32,}", QUOTE, _is_not_an_id),
+    Context("call-password", f"AC[0-9a-f]{{32}}{QUOTE}, ?{QUOTE}", "[0-9a-f]{32}", QUOTE, is_token),
+    Context("private-key", rf"accounts: ?\[{QUOTE}0x", "[0-9a-f]{64}", QUOTE, is_token),
     Context("netrc", rf"\bmachine \S+{_BREAK}login \S+{_BREAK}password "),
     Context("pgpass", r"[a-z0-9*]:(?:[56]43[0-9]|\*):[A-Za-z0-9_*-]+:[A-Za-z0-9_.-]+:"),
     Context(

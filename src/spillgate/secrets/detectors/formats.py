@@ -153,7 +153,7 @@ FORMATS = (
     # Private keys in base64 without their fences: PKCS #1, PKCS #8, SEC 1 and OpenSSH.
     Format("private-key", r"\bMII[A-Za-z0-9+/]{3}IBA(?:AK[BC]|DANBgkqhkiG9w0BAQEFAAS)", BASE64, 24),
     Format("private-key", r"MC4CAQAwBQYDK2V[uw]BCIEI|\bMHcCAQEEI|MIGHAgEAMBMGByqGSM49", BASE64, 32),
-    Format("private-key", r"b3BlbnNzaC1rZXktdjE", BASE64, 200),
+    Format("private-key", r"b3BlbnNzaC1rZXktdjE", BASE64, 200),  # pragma: allowlist secret
 )  # fmt: skip
 
 

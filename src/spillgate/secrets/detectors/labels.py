@@ -20,7 +20,7 @@ def vocabulary(text: str) -> frozenset[str]:
 _SURE_ENDS = (
     "password", "passwd", "passphrase", "passcode", "passwort", "apikey", "secretkey", "accesskey",
     "privatekey", "authtoken", "accesstoken", "apitoken", "clientsecret", "storepass", "keypass",
-    "mnemonic", "seedphrase", "requirepass", "sshpass", "dbpass", "masterauth", "bindpw", "rootpw",
+    "mnemonic", "seedphrase", "requirepass", "sshpass", "dbpass", "masterauth", "bindpw", "rootpw", "psk",
 )  # fmt: skip
 _LIKELY_ENDS = (
     "secret",
@@ -32,12 +32,13 @@ _LIKELY_ENDS = (
     "passwords",
     "authorization",
 )
-_LIKELY_WORDS = vocabulary("pass pw psk auth creds pat bearer")
+_LIKELY_WORDS = vocabulary("pass pw auth creds pat bearer")
 _WEAK_ENDS = ("key", "keys", "tokens", "cookie", "sessid", "jsessionid", "pepper", "salt", "hmac", "jwt")
 # Words that, before key, token, secret or pass, leave no doubt.
 _GRANTING = vocabulary("""
     api access auth secret private signing encryption master client app admin root license subscription
     webhook jwt bot deploy refresh service shared account db database smtp mail ftp ldap redis proxy
+    wifi wlan vpn ssh sftp imap mysql pg postgres mongo mqtt
 """)
 _HARMLESS = vocabulary("""
     public pub publishable site host page next prev continuation cursor sync idempotency cache partition row
@@ -54,8 +55,22 @@ _ABOUT = vocabulary("""
     id ids name names file files filename path dir url uri endpoint type kind hash digest sha md checksum
     fingerprint thumbprint arn ref version length size count limit field header prefix suffix pattern regex
     re format label chars charset alphabet algorithm alg method mode env var sock user username email domain
-    code map error address encoder hasher
+    code map error address encoder hasher at
 """)
+IDENTIFIES = vocabulary("""
+    id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session ctc
+    chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event
+    pi ch in pm price txn cs trace span job task build commit rev sha md hash digest checksum integrity etag
+    nonce signature encrypted content fingerprint pk pub public publishable cache tmp test chunk cursor diff
+    cntr container item order invoice version data x y n kid state challenge conv cmp ig mcp mcpl
+""")
+"""Prefixes and names of random values that open nothing."""
+
+
+def names_something_else(lead: str) -> bool:
+    """Whether the last word before a value says that it is an id, a digest or the like."""
+    last = [word for word in words(lead) if word.isalpha()][-1:]
+    return not IDENTIFIES.isdisjoint(last)
 
 
 @lru_cache(maxsize=4096)

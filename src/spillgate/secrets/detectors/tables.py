@@ -6,7 +6,7 @@ from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, l
 from spillgate.secrets.detectors.labels import Grade, grade
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential
 
-_COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)[`\"\]]?"
+_COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|(?:api|auth|access|refresh)_token)[`\"\]]?"
 _MOST_ROWS = 20
 _REACH = 2000
 _SEPARATORS = (b",", b"|", b"\t", b";")
@@ -15,14 +15,15 @@ _CODE = r"[\w.]*[_.(\[][\w.()\[\]=]*|.*[=(]."
 _SQL_FIELD = r"\s*(?:[NE]?'((?:[^']|'')*+)'|\"([^\"]*+)\"|(?:[^,'\"()]|\([^()]*+\))*+)\s*"
 
 
-def _under_header(data: bytes, start: int, end: int) -> Iterator[Span]:
+def _under_header(data: bytes, _: int, end: int) -> Iterator[Span]:
     """Anything may stand before the header and after the last row, so columns count from both sides."""
-    rest = compiled(_HEADER_BYTE + r"*+\r?\n|(?<=\n)").match(data, end - 1, end + _REACH)
+    inside = end - 2
+    rest = compiled(_HEADER_BYTE + r"*+\r?\n").match(data, inside, end + _REACH)
     if not rest:
         return
-    lead = compiled(_HEADER_BYTE + "*").match(line_before(data, start)[::-1])
+    lead = compiled(_HEADER_BYTE + "*").match(line_before(data, inside)[::-1])
     assert lead
-    header = data[start - lead.end() : rest.end()].rstrip()
+    header = data[inside - lead.end() : rest.end()].rstrip()
     separator = max(_SEPARATORS, key=header.count)
     names = header.split(separator)
     columns = _credential_columns(names)
@@ -86,16 +87,9 @@ def _if_credential(data: bytes, start: int, end: int, *, is_first: bool) -> Iter
         yield cell.span(1)
 
 
+_HEADER = rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;|] *\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN} *\r?\n"
+_STATEMENT = rf"(?i){_COLUMN}(?:,[^()]*)?\)\s*{MARGIN}(?:values\s*\(|from stdin;\r?\n)"
 DETECTORS = [
-    Detector(
-        "table-password",
-        rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;|] *\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN} *\r?\n",
-        _under_header,
-    ),
-    Detector(
-        "table-password",
-        rf"(?i){_COLUMN}(?:,[^()]*)?\)\s*{MARGIN}(?:values\s*\(|from stdin;\r?\n)",
-        _in_statement,
-        _REACH,
-    ),
+    Detector("table-password", _HEADER, _under_header, reach=1),
+    Detector("table-password", _STATEMENT, _in_statement, _REACH),
 ]

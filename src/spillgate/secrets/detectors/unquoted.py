@@ -7,7 +7,7 @@ from spillgate.secrets.detectors.memory import remembered
 from spillgate.secrets.detectors.randomness import is_jumble, looks_random
 from spillgate.secrets.detectors.values import CREDENTIAL_WORDS
 
-_NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&#\d+;|</|\]\]>|;$"
+_NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&(?:#\d+|lt|gt|quot);|</|\]\]>|;$"
 _SYNTAX = r"[(\[{<|]|->|::|=>|\?\.|\?.+:|&&|[^=]=[^=]|^[-+!=>]"
 _IDENTIFIER = r"[A-Za-z_$@][\w.$]*[!?]?"
 # Variables are numbered with one digit, if at all. People end passwords with a year.

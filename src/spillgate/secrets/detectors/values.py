@@ -43,8 +43,12 @@ _STAND_IN = "(?:" + "|".join(sorted(_STAND_IN_WORDS.split(), key=len, reverse=Tr
 _PROSE_WORDS = vocabulary(
     "a an and are be de der for from is it la must not of or please the this to with you"
 )
-# A regular expression, or the code between two strings.
-_NOT_A_LITERAL = r"^[)}\],;].*[(){}]|\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
+# Validation rules, a date, the rest of a URL, a GUID, a regular expression, or the code between two strings.
+_NOT_A_LITERAL = (
+    r"^(required|nullable|sometimes)\||^\d{4}-\d\d-\d\d([T ]\d\d:|$)"
+    r"|^@[\w-]+(\.[\w-]+)+([/:(]|$)|^\{[\da-fA-F-]{36}\}$"
+    r"|^[)}\],;].*[(){}]|\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
+)
 # Names of encodings, algorithms and types, which have numbers in them.
 _TECHNICAL = (
     r"(?i)(base|sha-?|md|aes-?|rsa-?|utf-?|int|float|time|argon|oauth|pbkdf|pkcs#?|rfc ?|ipv|krb"
@@ -52,7 +56,7 @@ _TECHNICAL = (
     r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096|25519)(?![\d!])"
 )
 _SHORT_OR_NAMED_DIGEST = (
-    r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+|[a-z]+-[0-9a-f]{40}"
+    r"[0-9a-f]{,20}|[0-9A-F]{,20}|([A-Za-z][a-zA-Z0-9]{1,9}[:-]){2,}[0-9a-f]+|[a-z]+-[0-9a-f]{40}"
 )
 _DEPLOYMENTS = vocabulary("live prod production stg staging")
 _HAS_A_DIGIT_OR_SYMBOL = r"\d|[A-Za-z][!#$%&*+@^]"

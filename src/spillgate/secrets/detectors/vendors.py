@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before, without_grep_context
 from spillgate.secrets.detectors.formats import is_inside_blob
-from spillgate.secrets.detectors.labels import vocabulary
+from spillgate.secrets.detectors.labels import IDENTIFIES, names_something_else, vocabulary
 from spillgate.secrets.detectors.randomness import looks_random, words
 
 _TOKEN = (
@@ -18,13 +18,6 @@ _TOKEN = (
 _GRANTS = vocabulary("sk rk key apikey tok token pat secret")
 # Images, branches and hosts are named with these too.
 _SUGGESTS = vocabulary("api live prod access auth oauth")
-_IDENTIFIES = vocabulary("""
-    id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session ctc
-    chatcmpl cmpl gen req request run step thread asst batch file org user usr proj acct cus sub evt event
-    pi ch in pm price txn cs trace span job task build commit rev sha md hash digest checksum integrity etag
-    nonce signature encrypted content fingerprint pk pub public publishable cache tmp test chunk cursor diff
-    cntr container item order invoice version data x y n kid state challenge conv cmp ig mcp mcpl
-""")
 _PREFIX = f"(?i:{'|'.join(sorted(_GRANTS | _SUGGESTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?"
 _REACH = 220
 _LONG_HEX = "[0-9a-f]{40,}"
@@ -32,16 +25,16 @@ _TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:
-    offset = max(start - _REACH, 0)
-    if not compiled(r"[_.-][\w-]{20}").search(data, offset, end + 20):
+    start = max(start - _REACH, 0)
+    if not compiled(r"[_.-][\w-]{20}").search(data, start, end + 20):
         return
-    for found in compiled(_TOKEN).finditer(without_grep_context(data[offset : end + _REACH])):
+    offset = max(start - 2, 0)  # For the pattern to look behind its start.
+    for found in compiled(_TOKEN).finditer(without_grep_context(data[offset : end + _REACH]), start - offset):
         first, last = offset + found.start(), offset + found.end()
         if first >= end:
             return
         before = line_before(data, first, 40).decode(errors="replace")
-        name = [word for word in words(before) if word.isalpha()][-1:]
-        is_an_id = before.endswith(("/", "#")) or not _IDENTIFIES.isdisjoint(name)
+        is_an_id = before.endswith(("/", "#")) or names_something_else(before)
         prefix, joint, body = (part.decode() for part in found.groups())
         if _is_token(set(words(prefix)), joint, body, is_an_id) and not is_inside_blob(data, first):
             yield first, last
@@ -52,7 +45,7 @@ def _is_token(hints: set[str], joint: str, body: str, is_an_id: bool) -> bool:
     is_mixed = not (core.islower() or core.isupper())
     if len(core) < (10 if is_mixed and len(body) >= 32 else 16) or not looks_random(body):
         return False
-    if hints & _IDENTIFIES - ({"test", "user", "proj", "org"} if hints & _GRANTS else set()):
+    if hints & IDENTIFIES - ({"test", "user", "proj", "org"} if hints & _GRANTS else set()):
         return False
     if hints & _GRANTS or (hints & _SUGGESTS and (is_mixed or joint == "_")):
         return joint != "." or looks_random(body, wordiness=0.3)
