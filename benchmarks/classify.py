@@ -8,19 +8,19 @@ import timeit
 from pathlib import Path
 
 from corpus import alternate, seconds, source_tree
+from scenes import KINGFISHER_ON_FILES
 
 from spillgate.policy.model import NO_POLICY
 from spillgate.repo import Repo
 from spillgate.secrets.classifier import Classifier
 
 SPILLGATE = ["spillgate", "classify", "--format", "json", "."]
-KINGFISHER = ["kingfisher", "scan", ".", "--no-validate", "--no-update-check", "--git-history", "none"]
 DETECT_SECRETS = ["detect-secrets", "scan", "--all-files", "--no-verify", "--exclude-files", r"^\.git/"]
 
 
 def tree_row(megabytes: int, runs: int, with_detect_secrets: bool) -> str:
     tree = source_tree(megabytes)
-    found = {command[0]: command for command in (SPILLGATE, KINGFISHER) if shutil.which(command[0])}
+    found = {command[0]: command for command in (SPILLGATE, KINGFISHER_ON_FILES) if shutil.which(command[0])}
     times = alternate(found, runs, tree)
     if with_detect_secrets and shutil.which("detect-secrets"):
         times["detect-secrets"] = seconds(DETECT_SECRETS, tree)  # Once, as it takes minutes.

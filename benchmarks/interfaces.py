@@ -7,7 +7,18 @@ from pathlib import Path
 
 import yaml
 from corpus import alternate, source_tree
-from scenes import KINGFISHER, committed, git, installed, lanes, row, stage_a_commit, write, write_policy
+from scenes import (
+    KINGFISHER,
+    KINGFISHER_ON_FILES,
+    committed,
+    git,
+    installed,
+    lanes,
+    row,
+    stage_a_commit,
+    write,
+    write_policy,
+)
 
 from spillgate import Gate, Job
 
@@ -58,7 +69,7 @@ def commit() -> None:
 
 
 def whole_repository() -> None:
-    peers = {"Kingfisher": [*KINGFISHER, "--git-history", "none"]}
+    peers = {"Kingfisher": KINGFISHER_ON_FILES}
     for megabytes in (30, 300):
         root = committed(f"committed-{megabytes}", megabytes=megabytes)
         versus(f"`check`, {megabytes} MB repository", ["spillgate", "check"], peers, root, 5)

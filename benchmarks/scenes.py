@@ -19,6 +19,8 @@ AGENT_CONFIGS = {
     ".claude/settings.json": '{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:7466"}}\n',
 }
 KINGFISHER = ["kingfisher", "scan", ".", "--no-validate", "--no-update-check"]
+# Left to itself, it also reads each object under .git as a file.
+KINGFISHER_ON_FILES = [*KINGFISHER, "--git-history", "none", "--exclude", ".git"]
 
 
 class _Lane(BaseHTTPRequestHandler):

@@ -80,11 +80,11 @@ class Repo:
             return []
         return self.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
-    def special_files(self) -> list[str]:
-        """Pipes, sockets and devices that git does not ignore. git itself never lists them."""
+    def special_files(self, ignored: list[str]) -> list[str]:
+        """Pipes, sockets and devices outside what is `ignored`. git itself never lists them."""
         if not self.is_git:
             return []
-        found = self.walk("", frozenset(f"/{name.rstrip('/')}" for name in self.ignored()), is_special)
+        found = self.walk("", frozenset(f"/{name.rstrip('/')}" for name in ignored), is_special)
         return self.not_ignored(found)
 
     def not_ignored(self, names: list[str]) -> list[str]:
@@ -110,17 +110,19 @@ class Repo:
         while pending:
             current = pending.pop()
             try:
-                entries = list(os.scandir(self.root / current))
+                entries = list(os.scandir(f"{self.root}/{current}"))
             except OSError:
                 found.append(current)
                 continue
             for entry in entries:
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if not (is_folder or wanted is None or wanted(entry)):
+                    continue
                 path = f"{current}/{entry.name}" if current else entry.name
                 if entry.name == ".git" or path == STATE_FOLDER:
                     continue
-                if not entry.is_dir(follow_symlinks=False):
-                    if wanted is None or wanted(entry):
-                        found.append(path)
+                if not is_folder:
+                    found.append(path)
                 elif entry.name not in skip and f"/{path}" not in skip:
                     pending.append(path)
         return sorted(found)

@@ -34,7 +34,16 @@ class WorkingTree:
 
     @cached_property
     def paths(self) -> list[str]:
-        return [*dict.fromkeys([*self.repo.files(), *self.repo.special_files()])]
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as pool:  # git walks the tree while we do.
+            files = pool.submit(self.repo.files)
+            special = self.repo.special_files(self.ignored)
+        return [*dict.fromkeys([*files.result(), *special])]
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        return self.repo.ignored()
 
     def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
         return read_regular(f"{self.repo.root}/{path}", limit)

@@ -14,6 +14,7 @@ from spillgate.policy.globs import GlobSet
 from spillgate.repo import Repo
 from spillgate.secrets.names import SecretFiles, ignored_files, is_secret_name, suggested_glob
 from spillgate.secrets.verdict import Hit, Verdict
+from spillgate.trees import WorkingTree
 
 SECRET_NAMES = [
     ".env",
@@ -70,7 +71,7 @@ def test_ignored_files_leave_out_dependencies(repo):
             "node_modules/c": "",
         }
     )
-    assert ignored_files(Repo(repo.root)) == ["logs/a.log", "out/a"]
+    assert ignored_files(WorkingTree(Repo(repo.root))) == ["logs/a.log", "out/a"]
 
 
 @pytest.mark.parametrize("filler", [0, 400])

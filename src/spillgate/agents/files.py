@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, VARIABLE_MARKER
 from spillgate.agents.registry import TOOLS, VS_CODE_USER, YAML_FILE, Reader
@@ -55,6 +55,7 @@ def configs(paths: Iterable[str]) -> Iterator[tuple[Reader, str, str]]:
                     yield reader, path[:start].removesuffix("/"), path
 
 
+@lru_cache(maxsize=1024)
 def _readers_of(name: str) -> list[Reader]:
     if not _any_config().fullmatch(name):
         return []

@@ -18,6 +18,7 @@ from spillgate.files import MAX_CONFIG_BYTES, read_regular
 from spillgate.policy.model import Policy
 from spillgate.repo import Repo
 from spillgate.secrets.names import ignored_files
+from spillgate.trees import WorkingTree
 
 _MOVED_FOLDERS = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".config": "XDG_CONFIG_HOME"}
 # Claude Code keeps its history in the file that lists its MCP servers.
@@ -47,7 +48,7 @@ class _MachineTree:
 
 
 def examine(repo: Repo, policy: Policy, home: Path, environ: Mapping[str, str]) -> Machine:
-    tree = _MachineTree(repo.root, [*repo.files(), *ignored_files(repo)], home, environ)
+    tree = _MachineTree(repo.root, [*repo.files(), *ignored_files(WorkingTree(repo))], home, environ)
     workspace = Workspace(tree, policy, environ)
     found = [destination for destination in survey(workspace) if not destination.gate]
     findings = list(review(workspace, found))

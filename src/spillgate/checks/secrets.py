@@ -36,7 +36,8 @@ class SecretsCheck:
         scope = self._scope
         if scope.changes is None:
             changes = diff(scope.repo, "--cached") if scope.repo.is_git else []
-            names = [*scope.tree.paths, *ignored_files(scope.repo)]
+            on_disk = scope.tree if isinstance(scope.tree, WorkingTree) else WorkingTree(scope.repo)
+            names = [*scope.tree.paths, *ignored_files(on_disk)]
             files = self._tracked_files(changes)
         else:
             changes = scope.changes

@@ -45,7 +45,7 @@ def fit_policy(repo: Repo, local: dict[str, Any], remote: dict[str, Any]) -> Sta
     """Raises `PolicyInvalid` if `local` or `remote` is."""
     tree = WorkingTree(repo)
     secret = sorted(
-        {suggested_glob(path) for path in (*tree.paths, *ignored_files(repo)) if is_secret_name(path)}
+        {suggested_glob(path) for path in (*tree.paths, *ignored_files(tree)) if is_secret_name(path)}
     )
     entries = GitTree(repo).entries if repo.is_git else {}
     submodules = [path for path, entry in entries.items() if entry.mode == SUBMODULE_MODE]

@@ -80,7 +80,7 @@ class Suppressions:
 
 def may_hold_suppressions(data: bytes) -> bool:
     # A NUL among the first bytes may mean UTF-16.
-    return b"allow[" in data or b"\0" in data[:4]
+    return b"spillgate:" in data or b"\0" in data[:4]
 
 
 def _parse(path: str, text: str) -> Iterator[_Inline]:

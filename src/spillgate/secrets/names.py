@@ -4,7 +4,8 @@ import re
 
 from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
-from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.repo import STATE_FOLDER
+from spillgate.trees import WorkingTree
 
 # Not build output, since builds copy .env files into it.
 DEPENDENCY_FOLDERS = frozenset(
@@ -106,12 +107,12 @@ def suggested_glob(path: str) -> str:
     return literal_glob(name).removeprefix("/")
 
 
-def ignored_files(repo: Repo) -> list[str]:
+def ignored_files(tree: WorkingTree) -> list[str]:
     """The files that git ignores, apart from those in dependency folders."""
     found = []
-    for entry in repo.ignored():
+    for entry in tree.ignored:
         folders = entry.split("/")[:-1]
         if folders[:1] != [STATE_FOLDER] and DEPENDENCY_FOLDERS.isdisjoint(folders):
-            found += repo.walk(entry, DEPENDENCY_FOLDERS) if entry.endswith("/") else [entry]
+            found += tree.repo.walk(entry, DEPENDENCY_FOLDERS) if entry.endswith("/") else [entry]
     # git names a folder and its files too when it holds nothing but ignored files.
     return sorted(set(found))
