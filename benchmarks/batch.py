@@ -89,7 +89,10 @@ def protected_content() -> None:
         )
         text = "".join(rows)[: megabytes * 10**6]
         write(root, {"fixtures/customers/all.csv": text})
-        row(f"`route` beside {megabytes} MB of secret files", alternate({"": command}, 3, root)[""], {})
+        times = alternate(
+            {"": command, "a prompt with a word of every row": [*command[:-1], "Freight?"]}, 3, root
+        )
+        row(f"`route` beside {megabytes} MB of secret files", times.pop(""), times)
     (root / "fixtures/customers/all.csv").unlink()
 
 

@@ -44,7 +44,7 @@ def rules(verdict):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("other_rows", [0, 3000])
+@pytest.mark.parametrize("other_rows", [0, 3000, 45_000])
 def test_a_row_of_a_secret_file_is_recognised(repo, classifier, shape, other_rows):
     others = "".join(f"{row},{random_text(20, row)}\n" for row in range(other_rows))
     repo.write({"fixtures/customers/all.csv": f"id,name,company,status,address,created_at\n{others}{ROW}\n"})
@@ -52,6 +52,19 @@ def test_a_row_of_a_secret_file_is_recognised(repo, classifier, shape, other_row
     assert classifier().text(SHAPES[shape]("id,name,company,status,address,created_at")) == Verdict(
         "non_secret"
     )
+
+
+def test_a_large_file_gives_the_same_verdicts_before_and_after_it_is_indexed(repo, classifier):
+    rows = [
+        f"{n},{random_text(9, n)} Müller,unpaid since the {random_text(14, -n)} audit" for n in range(60_000)
+    ]
+    repo.write({"fixtures/customers/all.csv": "\r\n".join(rows)})
+    cells = [rows[0].split(",")[2].upper(), rows[-1].split(",")[2], rows[777]]
+    texts = [*cells, random_text(9, 5), PUBLIC, "the a of", f"{PADDING}{rows[4000].split(',')[2]}"]
+    expected = ["secret"] * 3 + ["non_secret"] * 3 + ["secret"]
+    assert [classifier().text(text).secret_class for text in texts] == expected
+    shared = classifier()
+    assert [shared.text(text).secret_class for text in texts * 3] == expected * 3
 
 
 def test_a_row_is_no_boilerplate_for_its_words(repo, classifier):

@@ -25,6 +25,7 @@ from spillgate.secrets.verdict import Hit, Verdict
 from spillgate.trees import GitTree, WorkingTree
 
 _MOST_FINDINGS = 1000
+_FEW_FILES = 8
 _CLEAN = Verdict("non_secret")
 _SECRET_FILE = Verdict("secret", (Hit("secret-file"),))
 
@@ -89,8 +90,9 @@ class Classifier:
     def files(self, paths: Iterable[str]) -> Iterator[tuple[str, Verdict, int]]:
         """The name, verdict and size of each file, in order."""
         names = list(paths)
+        if len(names) > _FEW_FILES:
+            self.warm()  # Or each worker would do it again.
         if names:
-            self.warm()
             results = self._map(partial(self._sized, self._knowledge(), Links(self._repo)), names)
             yield from ((name, *result) for name, result in zip(names, results, strict=True))
 

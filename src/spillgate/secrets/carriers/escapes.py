@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from spillgate.secrets.detectors.base import Span, compiled
+from spillgate.secrets.detectors.base import Span, compiled, end_of_line
 
 # A run of backslash escapes that the codec cannot undo: Unicode units, or one with what it escapes if known.
 _UNUSUAL = (
@@ -131,8 +131,8 @@ def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
     end, line_end = 0, -1
     for position, kind in marks:
         if position > line_end:
-            start, line_end = data.rfind(b"\n", 0, position) + 1, data.find(b"\n", position)
-            end = line_end = len(data) if line_end < 0 else line_end
+            start, line_end = data.rfind(b"\n", 0, position) + 1, end_of_line(data, position)
+            end = line_end
             if end - start > _CONTEXT:
                 start, end = _cut_out(data, position, start, line_end)
             stretches.append((start, end, {}))

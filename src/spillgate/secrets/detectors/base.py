@@ -42,6 +42,11 @@ def without_grep_context(text: bytes) -> bytes:
     return compiled(r"(?m)^[\w/-]*+\.[\w./-]*?-\d+-").sub(lambda margin: b" " * len(margin[0]), text)
 
 
+def end_of_line(data: bytes, position: int) -> int:
+    end = data.find(b"\n", position)
+    return len(data) if end < 0 else end
+
+
 def line_before(data: bytes, position: int, reach: int = 200) -> bytes:
     """What precedes `position` on its line, as far as `reach` bytes back."""
     return data[max(position - reach, 0) : position].rpartition(b"\n")[2]

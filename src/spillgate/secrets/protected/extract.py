@@ -17,7 +17,7 @@ from spillgate.secrets.scanner import Scanner
 _LINE_WEIGHT = 16
 _VARIABLE_WEIGHT = 12
 # Past this a file is data rather than settings, and only its lines and cells are kept.
-_LARGEST_SETTINGS = 1_000_000
+LARGEST_SETTINGS = 1_000_000
 
 _PUBLIC_BLOCK = (
     r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)[A-Z ]{0,10}-----"
@@ -45,7 +45,7 @@ _DULL = (
 
 def secret_values(data: bytes) -> Iterator[bytes]:
     """The credentials of a secret file, to be matched exactly, however short or plain they are."""
-    if len(data) > _LARGEST_SETTINGS:
+    if len(data) > LARGEST_SETTINGS:
         return
     layers = Layers(data)
     for layer in layers:
@@ -71,37 +71,45 @@ def environment_values(environment: Mapping[str, str]) -> Iterator[bytes]:
     yield from secret_values(compound.encode(errors="surrogateescape")) if compound else ()
 
 
-def secret_phrases(name: str, data: bytes) -> Iterator[Phrase]:
-    """The distinctive lines, cells and settings of a file."""
-    for text in _texts(data):
-        if b"-----BEGIN " in text or b" AAAA" in text:
-            rest = compiled(_PUBLIC_BLOCK).sub(b"", text)
-            # A bundle of certificates describes each in comments, which are as public.
-            if name.lower().endswith(_CERTIFICATE_SUFFIXES) and rest != text and b"-----BEGIN" not in rest:
-                rest = compiled(r"(?m)^(?:[#\s].*|.*[:=].*)").sub(b"", rest)
-            text = rest
-        if len(text) <= _LARGEST_SETTINGS:
-            settings = [setting for setting in _settings(text) if not re.search(_PUBLIC_SETTING, setting[0])]
-            yield from _distinctive((value for key, value in settings if key.isupper()), _VARIABLE_WEIGHT)
-            yield from _distinctive((value for _, value in settings), _LINE_WEIGHT)
-            if name.lower().endswith(_RECORD_SUFFIXES) and not is_secret_name(name):
-                # A record spread over short lines is distinctive only as a whole.
-                run_on = phrases([fold(text).replace(b"\n", b" ")])
-                yield from (phrase for phrase in run_on if is_distinctive(phrase, _LINE_WEIGHT))
-            # A setting's name is no secret: templates and code have it too.
-            text = compiled(_SETTING).sub(b"", text)
-        lines = filterfalse(is_boilerplate, fold(text).split(b"\n"))
-        yield from (phrase for phrase in phrases(lines) if is_distinctive(phrase, _LINE_WEIGHT))
-        yield from _distinctive(compiled(_CELL).findall(text), _LINE_WEIGHT)
-
-
-def _texts(data: bytes) -> Iterator[bytes]:
-    """The file as written, and with its escapes undone or its compression taken off."""
+def secret_texts(name: str, data: bytes) -> Iterator[bytes]:
+    """The file as written, and with its escapes undone or its compression taken off, less what is public."""
     layers = Layers(data)
     for layer in layers:
         if b"\0" not in layer.data:
             is_plain = layer.parent or not layers.is_binary
-            yield layer.data if is_plain else layer.data.decode(errors="replace").encode()
+            yield _without_public_keys(
+                name, layer.data if is_plain else layer.data.decode(errors="replace").encode()
+            )
+
+
+def secret_phrases(name: str, text: bytes) -> Iterator[Phrase]:
+    """The distinctive settings, lines and cells of a text of at most `LARGEST_SETTINGS` bytes."""
+    settings = [setting for setting in _settings(text) if not re.search(_PUBLIC_SETTING, setting[0])]
+    yield from _distinctive((value for key, value in settings if key.isupper()), _VARIABLE_WEIGHT)
+    yield from _distinctive((value for _, value in settings), _LINE_WEIGHT)
+    if name.lower().endswith(_RECORD_SUFFIXES) and not is_secret_name(name):
+        # A record spread over short lines is distinctive only as a whole.
+        run_on = phrases([fold(text).replace(b"\n", b" ")])
+        yield from (phrase for phrase in run_on if is_distinctive(phrase, _LINE_WEIGHT))
+    # A setting's name is no secret: templates and code have it too.
+    yield from row_phrases(compiled(_SETTING).sub(b"", text))
+
+
+def row_phrases(text: bytes) -> Iterator[Phrase]:
+    """The distinctive lines and cells. Each line's are its own, whatever stands around it."""
+    lines = filterfalse(is_boilerplate, fold(text).split(b"\n"))
+    yield from (phrase for phrase in phrases(lines) if is_distinctive(phrase, _LINE_WEIGHT))
+    yield from _distinctive(compiled(_CELL).findall(text), _LINE_WEIGHT)
+
+
+def _without_public_keys(name: str, text: bytes) -> bytes:
+    if b"-----BEGIN " not in text and b" AAAA" not in text:
+        return text
+    rest = compiled(_PUBLIC_BLOCK).sub(b"", text)
+    # A bundle of certificates describes each in comments, which are as public.
+    if name.lower().endswith(_CERTIFICATE_SUFFIXES) and rest != text and b"-----BEGIN" not in rest:
+        return compiled(r"(?m)^(?:[#\s].*|.*[:=].*)").sub(b"", rest)
+    return rest
 
 
 def _settings(text: bytes) -> Iterator[tuple[str, bytes]]:

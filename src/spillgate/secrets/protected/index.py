@@ -1,6 +1,6 @@
 """Recognising protected values and phrases in a text, in time linear in the text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from spillgate.secrets.detectors.base import Span, compiled
@@ -27,14 +27,14 @@ class Index:
         if len(self._values) < _MOST_VALUES:
             self._values[value[-_LONGEST_LITERAL:]] = None
         else:
-            for phrase in phrases([fold(value)]):
-                self.add_phrase(phrase)
+            self.add_phrases(phrases([fold(value)]))
 
-    def add_phrase(self, phrase: Phrase) -> None:
-        anchor = max(rare_words(phrase) or phrase, key=len)
-        shape = (len(phrase) - 1) * PHRASE_WORDS + phrase.index(anchor)
-        self._shapes[anchor] = self._shapes.get(anchor, 0) | 1 << shape
-        self._phrases.add(hash(tuple(phrase)))
+    def add_phrases(self, added: Iterable[Phrase]) -> None:
+        for phrase in added:
+            anchor = max(rare_words(phrase) or phrase, key=len)
+            shape = (len(phrase) - 1) * PHRASE_WORDS + phrase.index(anchor)
+            self._shapes[anchor] = self._shapes.get(anchor, 0) | 1 << shape
+            self._phrases.add(hash(tuple(phrase)))
 
     def find(self, text: bytes) -> Iterator[int]:
         """Where protected content starts. Call it only once everything has been added."""

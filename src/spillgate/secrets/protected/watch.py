@@ -4,7 +4,7 @@ import os
 import posixpath
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,8 +13,17 @@ from spillgate.files import Stamp, read_regular, stamp
 from spillgate.repo import Repo
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.names import SecretFiles
-from spillgate.secrets.protected.extract import environment_values, secret_phrases, secret_values
+from spillgate.secrets.protected.bulk import IndexWithBulk
+from spillgate.secrets.protected.extract import (
+    LARGEST_SETTINGS,
+    environment_values,
+    row_phrases,
+    secret_phrases,
+    secret_texts,
+    secret_values,
+)
 from spillgate.secrets.protected.index import Index
+from spillgate.secrets.protected.phrases import Phrase
 from spillgate.trees import GitTree, Tree, WorkingTree
 
 MAX_PROTECTED_BYTES = 128_000_000
@@ -69,7 +78,10 @@ class Watch:
         # After a failure the knowledge goes stale, and the next caller meets the failure itself.
         with self._renewing, suppress(Exception):
             if time.monotonic() - self._known.taken > _RENEW_S:
-                self._known = self._look()
+                known = self._look()
+                if known.content is not self._known.content:
+                    known.content.prepare()
+                self._known = known
 
     def _look(self) -> Knowledge:
         settled = time.time_ns() - _CLOCK_TICK_NS
@@ -84,12 +96,17 @@ class Watch:
         return Knowledge(taken, *self._index(*sources), sources if is_settled else None)
 
     def _index(self, stamps: _Stamps, environment: dict[str, str]) -> tuple[Index, str | None]:
-        index, doubt = Index(), None
+        doubt = None
         values = list(environment_values(environment))
         room = MAX_PROTECTED_BYTES
         if sum(each.size for each in stamps.values()) > room:
             stamps, doubt = {}, "protected-too-large"
         public = self._public_phrases({posixpath.dirname(name) for name in stamps if ".env" in name})
+
+        def unpublished(found: Iterable[Phrase]) -> Iterable[Phrase]:
+            return (phrase for phrase in found if tuple(phrase) not in public) if public else found
+
+        index = IndexWithBulk(lambda rows: unpublished(row_phrases(rows)))
         files: list[tuple[Tree, str]] = [(WorkingTree(self._repo), name) for name in stamps]
         for tree, name in files + self._changed_since_base():
             try:
@@ -99,9 +116,11 @@ class Watch:
                 continue
             room -= len(data)
             values += secret_values(data)
-            for phrase in secret_phrases(name, data):
-                if not public or tuple(phrase) not in public:
-                    index.add_phrase(phrase)
+            for text in secret_texts(name, data):
+                if len(text) > LARGEST_SETTINGS:
+                    index.add_rows(text)
+                else:
+                    index.add_phrases(unpublished(secret_phrases(name, text)))
         for value in values:
             if not any(value in fake for fake in self._fakes):
                 index.add_value(value)
@@ -121,4 +140,5 @@ class Watch:
             if not self._secret_files.is_secret(name):
                 with suppress(Unreadable):
                     texts.append(read_regular(f"{self._repo.root}/{name}"))
-        return {tuple(phrase) for text in texts for phrase in secret_phrases("", text)}
+        forms = (form for text in texts for form in secret_texts("", text))
+        return {tuple(phrase) for form in forms for phrase in secret_phrases("", form)}
