@@ -1,15 +1,13 @@
 """Fan-out, the ledger and the audit at scale."""
 
-import os
 import random
 import statistics
-import subprocess
 import time
 import timeit
 
 import msgspec
 import yaml
-from corpus import alternate
+from corpus import alternate, peak_megabytes
 from scenes import committed, lanes, row, write, write_policy
 
 from spillgate import Gate, Job
@@ -70,12 +68,9 @@ def ledger_and_audit() -> None:
                 outcome = Outcome(id=record.id, event="request", lane="remote", status=200, total_ms=total_ms)
                 file.write(msgspec.json.encode(outcome) + b"\n")
     started = time.perf_counter()
-    audit = subprocess.Popen(["spillgate", "audit"], cwd=root, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(audit.pid, 0)
+    megabytes = peak_megabytes(["spillgate", "audit"], root)
+    row(f"`audit`, a million records, in {megabytes:.0f} MB", time.perf_counter() - started, {})
     ledger.unlink()
-    if status:
-        raise SystemExit("the audit failed")
-    row(f"`audit`, a million records, in {usage.ru_maxrss / 1000:.0f} MB", time.perf_counter() - started, {})
 
 
 def protected_content() -> None:

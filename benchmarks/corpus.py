@@ -1,5 +1,6 @@
 """Third-party source trees to measure on, and a fair way to time commands on them."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -59,6 +60,14 @@ def seconds(command: Sequence[str], cwd: Path) -> float:
     if done.returncode not in (0, 1, 200):
         raise SystemExit(f"{command[0]} exited {done.returncode}: {done.stderr.decode(errors='replace')}")
     return taken
+
+
+def peak_megabytes(command: Sequence[str], cwd: Path) -> float:
+    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        raise SystemExit(f"{' '.join(command)} failed")
+    return usage.ru_maxrss / 1000
 
 
 def _wheel(package: str) -> Path:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import yaml
-from corpus import alternate, source_tree
+from corpus import alternate, peak_megabytes, source_tree
 from scenes import (
     KINGFISHER,
     KINGFISHER_ON_FILES,
@@ -98,8 +98,34 @@ def route() -> None:
     row("`Gate.route`, warm, a new 50 KB prompt each time", statistics.median(times), {})
 
 
+def other_commands() -> None:
+    root = committed("committed-30", megabytes=30)
+    keys = lanes()
+    # Or they would try the usual ports, where a real runtime or router may be.
+    local = keys["local"]["url"]
+    write_policy(root, **keys, router_url=lanes()["local"]["url"].removesuffix("/v1"))
+    init = (
+        f"spillgate init --local {local} --model coder --policy .git/new.json && rm .git/new.json || exit 2"
+    )
+    job = ["--surface", "nightly", "--prompt", "Summarise the design."]
+    for work, command in {
+        "`init`, 30 MB repository": ["sh", "-c", init],
+        "`doctor`, the same": ["env", f"HOME={root / '.git'}", "spillgate", "doctor"],
+        "`run`, around a command that does nothing": ["spillgate", "run", *job, "--", "true"],
+        "`queue list`": ["spillgate", "queue", "list"],
+    }.items():
+        versus(work, command, {}, root, 5)
+
+
+def memory() -> None:
+    for command in ("classify", "check"):
+        roots = (committed(f"committed-{megabytes}", megabytes=megabytes) for megabytes in (30, 300))
+        small, large = (peak_megabytes(["spillgate", command], root) for root in roots)
+        print(f"| `{command}`, its largest process, 30 and 300 MB | {small:.0f} MB and {large:.0f} MB | |")
+
+
 if __name__ == "__main__":
     print("| work | spillgate | beside it |\n|---|---|---|")
-    for part in (commit, whole_repository, route):
+    for part in (commit, whole_repository, route, other_commands, memory):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

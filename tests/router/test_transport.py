@@ -6,7 +6,7 @@ import sys
 import pytest
 import trustme
 from router.rig import chat
-from support import PUBLIC
+from support import PUBLIC, token
 
 ROUTE = ("route", "--surface", "nightly", "--prompt", PUBLIC)
 
@@ -34,3 +34,27 @@ def test_the_local_lane_never_goes_through_a_proxy(site, stub):
     env = dict.fromkeys(("HTTP_PROXY", "http_proxy", "ALL_PROXY"), proxy.url)
     assert site.serve("--local-only", env=env).ask(chat()).status == 200
     assert (len(site.local.seen), proxy.requests) == (1, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the system's store is not a file")
+def test_the_remote_is_reached_through_the_proxy(site, stub, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("llm.invalid").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.crt")
+    remote, proxy, tunnels = stub({"*": (200, {"choices": []})}), stub({}), []
+
+    class Tunnel(proxy.RequestHandlerClass):
+        """It answers for the remote itself, so no name is looked up."""
+
+        def do_CONNECT(self):
+            tunnels.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            with tls.wrap_socket(self.connection.dup(), server_side=True) as inside:
+                remote.finish_request(inside, self.client_address)
+
+    proxy.RequestHandlerClass = Tunnel
+    site.policy(remote={"url": "https://llm.invalid/v1"})
+    router = site.serve(env={"https_proxy": proxy.url, "SSL_CERT_FILE": str(tmp_path / "ca.crt")})
+    assert [router.ask(chat(text)).lane for text in (PUBLIC, token())] == ["remote", "local"]
+    assert set(tunnels) == {"llm.invalid:443"} and remote.paths().count("/v1/chat/completions") == 1
