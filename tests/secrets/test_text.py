@@ -126,6 +126,15 @@ def test_a_long_list_of_digests_or_ids_is_clean(classifier, row):
     assert classifier().text("\n".join(rows)).secret_class == "non_secret"
 
 
+@pytest.mark.parametrize("gap", [" ", "\t", " -"])
+@pytest.mark.parametrize(
+    "shape", ["(a){}x (password) values (1)", "(password) values (1),{}x", "a,password\n{}x"]
+)
+def test_runs_of_spaces_in_a_table_do_not_use_up_the_time(classifier, shape, gap):
+    text = "\n".join([shape.format(gap * (1900 // len(gap)))] * 20)
+    assert classifier().text(text) == Verdict("non_secret")
+
+
 def test_remembered_judgements_hold_no_text():
     judge = remembered(str.isalpha)
     value = random_text(30)

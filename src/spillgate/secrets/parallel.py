@@ -55,8 +55,9 @@ def _batches(count: int, workers: int) -> Iterator[slice]:
     """Large while much is left, as each costs a round trip, and small at the end, so that no worker idles."""
     start = 0
     while start < count:
-        size = min((count - start) // (workers * 6) + 1, _LARGEST_BATCH)
-        yield slice(start, start := start + size)
+        end = start + min((count - start) // (workers * 6) + 1, _LARGEST_BATCH)
+        yield slice(start, end)
+        start = end
 
 
 def _adopt(work: Callable[[str], Any], names: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import Span, compiled, end_of_line
 
-# A run of backslash escapes that the codec cannot undo: Unicode units, or one with what it escapes if known.
+# What the codec cannot undo: a run of Unicode units, or a backslash with what it escapes if that is known.
 _UNUSUAL = (
     r"\\(?![nrt\"']|x[0-9a-fA-F]{2}|[0-3][0-7]{2})"
     r"(u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+|e(?=\[)|[\\`/_:=!@#$&-]|)"
@@ -137,9 +137,12 @@ def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
                 start, end = _cut_out(data, position, start, line_end)
             stretches.append((start, end, {}))
         elif end < line_end and position + _CONTEXT > end:
-            start, further = _cut_out(data, position, end, line_end)
-            start, _, kinds = stretches.pop() if start == end else (start, 0, {})
-            stretches.append((start, end := further, kinds))
+            start, end = _cut_out(data, position, end, line_end)
+            first, last, kinds = stretches[-1]
+            if start == last:
+                stretches[-1] = first, end, kinds
+            else:
+                stretches.append((start, end, {}))
         if kind != _BACKSLASH:
             stretches[-1][2][kind] = None
     return stretches

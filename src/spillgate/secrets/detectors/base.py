@@ -9,7 +9,7 @@ Span = tuple[int, int]
 QUOTE = "[\"'`]"
 LINE_LABEL = r"(?:[0-9T:.-]+Z[ \t]|[A-Za-z0-9_./-]+[:-][0-9]+[:-]|[0-9]+(?:[\t:|-]|\xe2\x86\x92))"
 """What a tool puts before each line: a time, grep's file name, a number."""
-MARGIN = rf"[ \t]*{LINE_LABEL}?[ \t+>#/-]*"
+MARGIN = rf"(?:[ \t]*{LINE_LABEL})?[ \t+>#/-]*"
 """What may precede a line's own text: a label, the marks of a diff or a comment, indentation."""
 
 

@@ -34,6 +34,7 @@ _REACH = 140
 _LONGEST_NAME = 80
 _LONGEST_BINDING = 420
 _COMMIT_ID_LENGTH = 40
+_LONGEST_POD_LIST = 20_000
 
 _CLOSE = QUOTE + r"?\]?\*{0,2}"
 _NEXT_LINE = r"\r?\n" + MARGIN
@@ -121,11 +122,9 @@ def _confirm(data: bytes, first: int, last: int) -> Iterator[Span]:
 
 def _is_a_pods_checksum(data: bytes, start: int, end: int) -> bool:
     """Podfile.lock lists them by the pods' names, such as FirebaseAuth."""
-    heading = (
-        data.rfind(b"SPEC CHECKSUMS:", max(start - 20_000, 0), start)
-        if end - start == _COMMIT_ID_LENGTH
-        else -1
-    )
+    if end - start != _COMMIT_ID_LENGTH:
+        return False
+    heading = data.rfind(b"SPEC CHECKSUMS:", max(start - _LONGEST_POD_LIST, 0), start)
     rows = rf"SPEC CHECKSUMS:(?:{_NEXT_LINE}  [\w\"+.-]+: [0-9a-f]{{40}})++"
     return heading >= 0 and compiled(rows).fullmatch(data, heading, end) is not None
 

@@ -12,7 +12,8 @@ _REACH = 2000
 _SEPARATORS = (b",", b"|", b"\t", b";")
 _HEADER_BYTE = r"[\w \t,|;\"+\x80-\xff-]"
 _CODE = r"[\w.]*[_.(\[][\w.()\[\]=]*|.*[=(]."
-_SQL_FIELD = r"\s*(?:[NE]?'((?:[^']|'')*+)'|\"([^\"]*+)\"|(?:[^,'\"()]|\([^()]*+\))*+)\s*"
+_SQL_FIELD = r"\s*+(?:[NE]?'((?:[^']|'')*+)'|\"([^\"]*+)\"|(?:[^,'\"()]|\([^()]*+\))*+)\s*"
+_NEXT_FIELD = rf"(?:(?:,?\s*+(?>{MARGIN}))?\(|,){_SQL_FIELD}(?:(?=,)|(\)))"
 
 
 def _under_header(data: bytes, _: int, end: int) -> Iterator[Span]:
@@ -33,7 +34,7 @@ def _under_header(data: bytes, _: int, end: int) -> Iterator[Span]:
 
 
 def _in_statement(data: bytes, start: int, end: int) -> Iterator[Span]:
-    pattern = rf"(?i)\(([^()]*+)\)\s*{MARGIN}(?:(values)\s*(?=\()|from stdin;\r?\n)"
+    pattern = rf"(?i)\(([^()]*+)\)\s*+(?>{MARGIN})(?:(values)\s*(?=\()|from stdin;\r?\n)"
     for statement in compiled(pattern).finditer(data, start - _REACH, end + 1):
         names = statement[1].split(b",")
         if statement[2]:
@@ -59,16 +60,14 @@ def _rows(data: bytes, position: int, separator: bytes, width: int) -> Iterator[
             position += len(cell) + 1
         if len(cells) >= width:
             yield cells
-        elif not compiled(MARGIN + r"[+=| \r-]*").fullmatch(row):
+        elif not compiled(rf"(?>{MARGIN})[+=| \r-]*").fullmatch(row):
             return
 
 
 def _tuples(data: bytes, position: int) -> Iterator[Sequence[Span]]:
     """The fields of each bracket after VALUES. One that is not a string is empty."""
     last, cells = position + _REACH, []
-    while field := compiled(rf"(?:(?:,?\s*{MARGIN})?\(|,){_SQL_FIELD}(?:(?=,)|(\)))").match(
-        data, position, last
-    ):
+    while field := compiled(_NEXT_FIELD).match(data, position, last):
         cells.append(max(field.span(1), field.span(2), (field.start(), field.start())))
         position = field.end()
         if field[3]:
