@@ -24,7 +24,7 @@ def fan_out() -> None:
         {
             "name": f"job-{n}",
             "surface": "nightly",
-            "prompt": f"Review part {n}.",
+            "prompt": f"Review {folders[n % len(folders)]} for unhandled exceptions, and draft the patch.",
             "paths": [folders[n % len(folders)]],
         }
         for n in range(1000)

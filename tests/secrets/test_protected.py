@@ -8,6 +8,7 @@ import pytest
 from support import PUBLIC, random_text, wait_until
 
 from spillgate.errors import Unreadable
+from spillgate.files import read_regular
 from spillgate.repo import Repo
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.protected import watch
@@ -178,17 +179,41 @@ def test_a_quoted_file_is_named(repo):
     repo.write({"a.py": common, "b.py": f"{common}{line}\n".encode("utf-16")})
     names = ["missing.py", "a.py", "b.py"]
     held = HeldFiles(Repo(repo.root))
-    held.refresh(lambda: names)
+
+    def source(text):
+        held.refresh(lambda: names, [text])
+        return held.quoted_in(text)
+
     # The first text and the later ones take different ways.
     for _ in range(2):
-        assert held.quoted_in(json.dumps(f"Review:\n  7\t{line}").encode()) == "b.py"
-    assert held.quoted_in(common.encode()) is None
+        assert source(json.dumps(f"Review:\n  7\t{line}").encode()) == "b.py"
+    assert source(common.encode()) is None
     with pytest.raises(Unreadable):
-        held.quoted_in(b"\\" * 20_000)
+        source(b"\\" * 20_000)
     repo.write({"a.py": line.replace("rebate", "surcharge"), "b.py": ""})
-    wait_until(
-        lambda: (
-            held.refresh(lambda: names)
-            or held.quoted_in(line.encode().replace(b"rebate", b"surcharge")) == "a.py"
-        )
-    )
+    wait_until(lambda: source(line.encode().replace(b"rebate", b"surcharge")) == "a.py")
+
+
+@pytest.mark.parametrize(
+    "batches", [[[0], [1], [2]], [[2], [0], [1]], [[0, 1, 2]], [[2], [2, 1], [0]]], ids=str
+)
+def test_a_quote_is_found_whatever_was_asked_before(repo, batches):
+    lines = [" ".join(random_text(3, 8 * n + word) for word in range(8)) for n in range(2)]
+    repo.write({"a.txt": f"{PADDING}{lines[0]}", "b.txt": f"{lines[1]}\r\n{PADDING}"})
+    texts = [lines[0].upper().encode(), base64.b64encode(f"see {lines[1]}".encode()), b"Nothing of note"]
+    held = HeldFiles(Repo(repo.root))
+    for batch in batches:
+        held.refresh(lambda: ["a.txt", "b.txt"], [texts[n] for n in batch])
+        assert [held.quoted_in(texts[n]) for n in batch] == [["a.txt", "b.txt", None][n] for n in batch]
+
+
+def test_a_failed_refresh_takes_nothing_from_an_earlier_one(repo):
+    lines = [f"{random_text(12, n)} {random_text(12, n + 2)} ledger".encode() for n in range(2)]
+    repo.write({"a.txt": b"\n".join(lines)})
+    held = HeldFiles(Repo(repo.root))
+    held.refresh(lambda: ["a.txt"], lines[:1])
+    with pytest.raises(Unreadable):
+        held.refresh(lambda: read_regular(repo.root), lines[1:])
+    assert held.quoted_in(lines[0]) == "a.txt"
+    held.refresh(lambda: ["a.txt"], lines[1:])
+    assert held.quoted_in(lines[1]) == "a.txt"

@@ -58,7 +58,7 @@ class Gate:
         self, jobs: Sequence[Job], readings: Readings, keep_bytes: bool
     ) -> list[tuple[Decision, Payload]]:
         scanner = PayloadScanner(self.repo, self.classifier, self._held, self.policy.remote, keep_bytes)
-        payloads = [scanner.scan(job) for job in jobs if self.surface(job.surface)]
+        payloads = scanner.scan([job for job in jobs if self.surface(job.surface)])
         decisions = []
         ahead = 0
         for job, payload in zip(jobs, payloads, strict=True):

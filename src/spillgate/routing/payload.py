@@ -66,6 +66,7 @@ class PayloadScanner:
         self._classifier = classifier
         self._held = held
         self._held_is_fresh = False
+        self._all_prompts: list[bytes] = []
         self._remote = remote
         self._keep_bytes = keep_bytes and remote is not None
         self._allowlist = Allowlist(remote.paths) if remote and remote.is_narrow else None
@@ -75,13 +76,17 @@ class PayloadScanner:
         self._contents: dict[str, bytes] = {}
         self._selections: dict[object, Payload] = {}
 
-    def scan(self, job: Job) -> Payload:
+    def scan(self, jobs: Sequence[Job]) -> list[Payload]:
+        prompts = [self._prompts(job) for job in jobs]
+        self._all_prompts = [prompt for parts in prompts for prompt in parts]
+        return list(map(self._scan_job, jobs, prompts))
+
+    def _scan_job(self, job: Job, prompts: list[bytes]) -> Payload:
         started = time.perf_counter()
         key = (tuple(job.paths), tuple(job.exclude))
         if key not in self._selections:
             self._selections[key] = self._scan_selection(job)
         selection = self._selections[key]
-        prompts = self._prompts(job)
         payload = _joined([selection, *map(self._scan_prompt, prompts)])
         if job.secrets:
             payload = payload.held("secret", "flagged")
@@ -111,7 +116,7 @@ class PayloadScanner:
             return payload
         try:
             if not self._held_is_fresh:
-                self._held.refresh(self._names_outside_allowlist)
+                self._held.refresh(self._names_outside_allowlist, self._all_prompts)
                 self._held_is_fresh = True
             source = self._held.quoted_in(prompt)
         except SpillgateError:

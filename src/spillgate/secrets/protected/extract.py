@@ -14,7 +14,7 @@ from spillgate.secrets.names import is_secret_name
 from spillgate.secrets.protected.phrases import Phrase, fold, is_boilerplate, is_distinctive, phrases
 from spillgate.secrets.scanner import Scanner
 
-_LINE_WEIGHT = 16
+LINE_WEIGHT = 16
 _VARIABLE_WEIGHT = 12
 # Past this a file is data rather than settings, and only its lines and cells are kept.
 LARGEST_SETTINGS = 1_000_000
@@ -86,11 +86,11 @@ def secret_phrases(name: str, text: bytes) -> Iterator[Phrase]:
     """The distinctive settings, lines and cells of a text of at most `LARGEST_SETTINGS` bytes."""
     settings = [setting for setting in _settings(text) if not re.search(_PUBLIC_SETTING, setting[0])]
     yield from _distinctive((value for key, value in settings if key.isupper()), _VARIABLE_WEIGHT)
-    yield from _distinctive((value for _, value in settings), _LINE_WEIGHT)
+    yield from _distinctive((value for _, value in settings), LINE_WEIGHT)
     if name.lower().endswith(_RECORD_SUFFIXES) and not is_secret_name(name):
         # A record spread over short lines is distinctive only as a whole.
         run_on = phrases([fold(text).replace(b"\n", b" ")])
-        yield from (phrase for phrase in run_on if is_distinctive(phrase, _LINE_WEIGHT))
+        yield from (phrase for phrase in run_on if is_distinctive(phrase, LINE_WEIGHT))
     # A setting's name is no secret: templates and code have it too.
     yield from row_phrases(compiled(_SETTING).sub(b"", text))
 
@@ -98,8 +98,8 @@ def secret_phrases(name: str, text: bytes) -> Iterator[Phrase]:
 def row_phrases(text: bytes) -> Iterator[Phrase]:
     """The distinctive lines and cells. Each line's are its own, whatever stands around it."""
     lines = filterfalse(is_boilerplate, fold(text).split(b"\n"))
-    yield from (phrase for phrase in phrases(lines) if is_distinctive(phrase, _LINE_WEIGHT))
-    yield from _distinctive(compiled(_CELL).findall(text), _LINE_WEIGHT)
+    yield from (phrase for phrase in phrases(lines) if is_distinctive(phrase, LINE_WEIGHT))
+    yield from _distinctive(compiled(_CELL).findall(text), LINE_WEIGHT)
 
 
 def _without_public_keys(name: str, text: bytes) -> bytes:

@@ -1,9 +1,10 @@
 """Whether a text quotes one of many files, such as all that `remote.paths` holds back."""
 
+import math
 import threading
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 
 from spillgate.errors import Missing
@@ -13,10 +14,12 @@ from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.layers import Layers
 from spillgate.secrets.parallel import map_files
 from spillgate.secrets.protected.phrases import PHRASE_WORDS, fold, is_boilerplate, is_distinctive, phrases
+from spillgate.secrets.protected.sieve import LONGEST_QUOTING, Sieve
 
 _WEIGHT = 20
 _FEWEST_WORDS = 3
 _STALE_S = 2.0
+_NEVER = -math.inf
 
 _Words = tuple[bytes, ...]
 
@@ -27,19 +30,33 @@ class HeldFiles:
     def __init__(self, repo: Repo) -> None:
         self._root = f"{repo.root}/"
         self._lock = threading.Lock()
-        self._taken = -_STALE_S
-        self._files: dict[str, tuple[Stamp, array[int]]] = {}
+        self._taken = _NEVER
+        self._sieve: Sieve | None = None
+        self._files: dict[str, tuple[Stamp | None, array[int]]] = {}
         self._all_hashes: set[int] | None = None
         self._was_asked = False
 
-    def refresh(self, list_names: Callable[[], list[str]]) -> None:
-        """Unless that was done in the last two seconds. Raises `Unreadable`."""
+    def refresh(self, list_names: Callable[[], list[str]], texts: Sequence[bytes]) -> None:
+        """Get ready for `texts`, unless that was done in the last two seconds. Raises `Unreadable`.
+
+        Most processes ask only once, so the first time it keeps just the lines that `texts` could quote.
+        """
         with self._lock:
             started = time.monotonic()
+            if self._taken == _NEVER and not self._files and sum(map(len, texts)) <= LONGEST_QUOTING:
+                self._sieve = _sieve_for(texts)
+            elif self._sieve and not _sieve_for(texts).words <= self._sieve.words:
+                # All are read again. Should that fail, other threads still have what they asked for.
+                self._files = {name: (None, hashes) for name, (_, hashes) in self._files.items()}
+                self._sieve, self._taken = None, _NEVER
             if started - self._taken < _STALE_S:
                 return
             stamps = {name: now for name in list_names() if (now := stamp(self._root + name))}
-            files = {name: known for name, known in self._files.items() if known[0] == stamps.get(name)}
+            files = {
+                name: known
+                for name, known in self._files.items()
+                if name in stamps and known[0] == stamps[name]
+            }
             changed = [name for name in stamps if name not in files]
             if changed or len(files) < len(self._files):
                 for name, hashes in zip(changed, map_files(self._hashes, changed), strict=True):
@@ -48,7 +65,10 @@ class HeldFiles:
             self._taken = started
 
     def quoted_in(self, text: bytes) -> str | None:
-        """A file that has a distinctive line which the text has too. Raises `Unreadable` on doubt."""
+        """A file that has a distinctive line which one of the texts of `refresh` has too.
+
+        Raises `Unreadable` on doubt.
+        """
         with self._lock:
             # One set for all files pays off only from the second text on.
             if self._was_asked and self._all_hashes is None:
@@ -65,9 +85,11 @@ class HeldFiles:
             text = Layers(read_regular(self._root + name, MAX_FILE_BYTES)).text
         except Missing:
             return []
-        return (
-            [] if b"\0" in text else [line for line in set(fold(text).split(b"\n")) if len(line) >= _WEIGHT]
-        )
+        if b"\0" in text:
+            return []
+        sifted = self._sieve.lines_of(text) if self._sieve else None
+        lines = set(fold(text if sifted is None else sifted).split(b"\n"))
+        return [line for line in lines if len(line) >= _WEIGHT]
 
     def _hashes(self, name: str) -> "array[int]":
         return array("q", map(hash, map(tuple, phrases(self._lines(name)))))
@@ -78,6 +100,10 @@ class HeldFiles:
             for line in self._lines(name)
             for phrase in phrases([line])
         )
+
+
+def _sieve_for(texts: Sequence[bytes]) -> Sieve:
+    return Sieve((layer.data for text in texts for layer in Layers(text)), _WEIGHT)
 
 
 def _runs_of_words(text: bytes, known: set[int] | None) -> Iterator[_Words]:
