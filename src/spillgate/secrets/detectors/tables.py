@@ -52,7 +52,7 @@ def _credential_columns(names: Iterable[bytes]) -> list[int]:
 
 
 def _rows(data: bytes, position: int, separator: bytes, width: int) -> Iterator[Sequence[Span]]:
-    """The cells of each line, until one has too few. Rules between rows are passed over."""
+    """The cells of each line, until one has too few. Rules and rows that a quote breaks are passed over."""
     for row in data[position : position + _REACH].split(b"\n", _MOST_ROWS)[:_MOST_ROWS]:
         cells = []
         for cell in row.split(separator):
@@ -60,7 +60,7 @@ def _rows(data: bytes, position: int, separator: bytes, width: int) -> Iterator[
             position += len(cell) + 1
         if len(cells) >= width:
             yield cells
-        elif not compiled(rf"(?>{MARGIN})[+=| \r-]*").fullmatch(row):
+        elif row.count(b'"') % 2 == 0 and not compiled(rf"(?>{MARGIN})[+=| \r-]*").fullmatch(row):
             return
 
 
@@ -86,7 +86,7 @@ def _if_credential(data: bytes, start: int, end: int, *, is_first: bool) -> Iter
         yield cell.span(1)
 
 
-_HEADER = rf"(?i){_COLUMN}(?:[,\t;]\"?[a-z]| *\|)|[,\t;|] *\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN} *\r?\n"
+_HEADER = rf"(?i){_COLUMN} *(?:[,\t;] *\"?[a-z]|\|)|[,\t;|] *\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN} *\r?\n"
 _STATEMENT = rf"(?i){_COLUMN}(?:,[^()]*)?\)\s*{MARGIN}(?:values\s*\(|from stdin;\r?\n)"
 DETECTORS = [
     Detector("table-password", _HEADER, _under_header, reach=1),
