@@ -62,10 +62,10 @@ def seconds(command: Sequence[str], cwd: Path) -> float:
     return taken
 
 
-def peak_megabytes(command: Sequence[str], cwd: Path) -> float:
+def peak_megabytes(command: Sequence[str], cwd: Path, ok: tuple[int, ...] = (0,)) -> float:
     process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    if os.waitstatus_to_exitcode(status) not in ok:
         raise SystemExit(f"{' '.join(command)} failed")
     return usage.ru_maxrss / 1000
 

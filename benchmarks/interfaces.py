@@ -120,7 +120,7 @@ def other_commands() -> None:
 def memory() -> None:
     for command in ("classify", "check"):
         roots = (committed(f"committed-{megabytes}", megabytes=megabytes) for megabytes in (30, 300))
-        small, large = (peak_megabytes(["spillgate", command], root) for root in roots)
+        small, large = (peak_megabytes(["spillgate", command], root, ok=(0, 1)) for root in roots)
         print(f"| `{command}`, its largest process, 30 and 300 MB | {small:.0f} MB and {large:.0f} MB | |")
 
 

@@ -12,6 +12,7 @@ from support import PUBLIC, Scratch, token
 from spillgate.policy.glob_mistakes import glob_mistake
 from spillgate.policy.globs import GlobSet
 from spillgate.repo import Repo
+from spillgate.secrets import discovery, engine
 from spillgate.secrets.names import SecretFiles, ignored_files, is_secret_name, suggested_glob
 from spillgate.secrets.verdict import Hit, Verdict
 from spillgate.trees import WorkingTree
@@ -188,3 +189,12 @@ def test_an_inline_icon_passes_in_a_file_and_nowhere_else(repo, classifier):
     assert classifier().file("icon.css")[0].secret_class == "non_secret"
     assert classifier().file("screenshot.css")[0].secret_class == "unknown"
     assert classifier().text(style(300)).secret_class == "unknown"
+
+
+def test_a_secret_file_is_found_past_the_most_hints_that_one_search_gives(repo, classifier, monkeypatch):
+    repo.write({".gitignore": "*\n", **{f"out/id_{n}.txt": "" for n in range(400)}})
+    secret = [f"out/{n}.key" for n in range(100, 140)]
+    repo.write(dict.fromkeys(secret, ""))
+    for module in (engine, discovery):
+        monkeypatch.setattr(module, "MAX_CANDIDATES", 50)
+    assert classifier().expand([repo.root]) == secret

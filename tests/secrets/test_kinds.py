@@ -166,5 +166,5 @@ def test_a_line_that_was_harmless_is_judged_anew_under_another_name(classifier, 
 
 
 def test_an_unknown_prefix_with_a_hexadecimal_body(classifier):
-    tokens = [fill("use lark_<hex:40> for now", Random(seed)) for seed in range(300)]
-    assert sum(classifier.text(text).secret_class == "secret" for text in tokens) >= 298
+    tokens = [fill("use nimbus_<hex:40> for now", Random(seed)) for seed in range(10_000)]
+    assert [text for text in tokens if classifier.text(text).secret_class != "secret"] == []

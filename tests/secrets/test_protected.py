@@ -10,6 +10,7 @@ from support import PUBLIC, random_text, wait_until
 from spillgate.errors import Unreadable
 from spillgate.files import read_regular
 from spillgate.repo import Repo
+from spillgate.secrets import layers
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.protected import watch
 from spillgate.secrets.protected.quotes import HeldFiles
@@ -217,3 +218,13 @@ def test_a_failed_refresh_takes_nothing_from_an_earlier_one(repo):
     assert held.quoted_in(lines[0]) == "a.txt"
     held.refresh(lambda: ["a.txt"], lines[1:])
     assert held.quoted_in(lines[1]) == "a.txt"
+
+
+def test_a_text_that_ran_out_of_time_once_is_still_searched_whole(repo, monkeypatch):
+    line = f"{random_text(12, 1)} {random_text(12, 2)} ledger"
+    repo.write({"a.txt": line})
+    held, text = HeldFiles(Repo(repo.root)), base64.b64encode(f"see {line}".encode())
+    with monkeypatch.context() as patch:
+        patch.setattr(layers, "_SPARE_SECONDS", -1)
+        held.refresh(lambda: ["a.txt"], [text])
+    assert held.quoted_in(text) == "a.txt"

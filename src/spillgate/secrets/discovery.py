@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spillgate.repo import STATE_FOLDER, Repo, is_special
-from spillgate.secrets.engine import Matcher, literal_matcher
+from spillgate.secrets.engine import MAX_CANDIDATES, Matcher, literal_matcher
 from spillgate.secrets.names import DEPENDENCY_FOLDERS, NAME_HINTS, SecretFiles
 
 _MOST_PATHSPECS = 100
@@ -96,11 +96,14 @@ class Discovery:
 def _hinted(hints: Matcher, folder: str, names: list[str]) -> list[str]:
     """The names whose paths hold a hint."""
     text = os.fsencode("\0".join([folder, *names]))
+    found = hints.search(text)
     places, done = [0], 0
-    for _, _, end in hints.search(text):
+    for _, _, end in found:
         places.append(places[-1] + text.count(0, done, end))
         done = end
-    return names if 0 in places[1:] else [names[place - 1] for place in dict.fromkeys(places[1:])]
+    if 0 in places[1:] or len(found) >= MAX_CANDIDATES:  # The folder has one, or the search stopped short.
+        return names
+    return [names[place - 1] for place in dict.fromkeys(places[1:])]
 
 
 def _is_no_plain_file(entry: "os.DirEntry[str]") -> bool:

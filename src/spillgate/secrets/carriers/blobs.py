@@ -42,10 +42,7 @@ class Blob(NamedTuple):
 def is_long_run(data: bytes, end: int) -> bool:
     """Whether a match of `RANDOM_RUN` is more than an id, of which a request holds hundreds."""
     tail = data[max(end - 31, 0) : end - 1]
-    if len(tail) < 29 or 0 in tail.translate(_IN_RUN):
-        return False
-    # Hexadecimal is mostly a digest, unless it has a prefix.
-    return not tail.islower() or compiled("_[0-9a-f]{40}").search(data, end - _SAMPLE, end) is not None
+    return len(tail) >= 29 and 0 not in tail.translate(_IN_RUN) and not tail.islower()
 
 
 def is_bare_run(data: bytes, end: int) -> bool:

@@ -153,7 +153,8 @@ def _only_looks_like_a_name(data: bytes, lead: bytes, end: int) -> bool:
     is_in_an_arn = data.startswith(b":", end) and compiled(r"arn:\S*:$").search(lead) is not None
     is_digested = lead.endswith(b"checksum/")  # Helm's way to notice that it has changed.
     is_in_a_badge = lead.endswith(b".svg?")  # Its token is made to be shown.
-    return is_in_an_arn or is_digested or is_in_a_badge or is_inside_blob(data, end)
+    is_a_blank_in_a_url = lead.endswith(b":<") and data.startswith(b">@", end)
+    return is_in_an_arn or is_a_blank_in_a_url or is_digested or is_in_a_badge or is_inside_blob(data, end)
 
 
 def _bound_value(data: bytes, position: int, name: str, strength: Grade) -> Iterator[Span]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spillgate.secrets.detectors.base import LINE_LABEL, MARGIN, Detector, Span, compiled, line_before
+from spillgate.secrets.detectors.base import LINE_LABEL, Detector, Span, compiled, line_before
 from spillgate.secrets.detectors.labels import vocabulary
 
 RULE = "email"
@@ -39,7 +39,7 @@ _ATTRIBUTION = (
 )
 _PEOPLE_LIST = r"(?:author|maintainer|contributor|developer)s?(?:__)?[\"']?(?: ?[:=] *[\[{(]|:\r?\n|>)"
 _COMMENT = (
-    rf"{MARGIN}(?:#(?!\d)|//|/\*|(?<=--) |[;%]+ |<!--|\.\\\"|dnl )"
+    rf"(?:[ \t]*{LINE_LABEL})?[ \t+>-]*(?:#(?!\d)|//|/\*|(?<=--) |[;%]+ |<!--|\.\\\"|dnl )"
     rf"|(?:\s*{LINE_LABEL})?(?:[+-]|> )?(?:\t|  )* \* "  # Inside a block comment, unlike a list's bullet.
     r"|.*(?:\s\s|[;)\]},] )(?:#|//|/\*) "  # After code.
 )

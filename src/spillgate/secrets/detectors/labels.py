@@ -55,7 +55,7 @@ _ABOUT = vocabulary("""
     id ids name names file files filename path dir url uri endpoint type kind hash digest sha md checksum
     fingerprint thumbprint arn ref version length size count limit field header prefix suffix pattern regex
     re format label chars charset alphabet algorithm alg method mode env var sock user username email domain
-    code map error address encoder hasher at
+    code map error address encoder hasher
 """)
 IDENTIFIES = vocabulary("""
     id ids uid uuid guid call toolu srvtoolu mcptoolu msg msgbatch resp rs fc fco at ws ses sess session ctc

@@ -31,7 +31,7 @@ _HARMLESS = (
 )
 _ANOTHER_SUBJECT = (
     r"(?i)(id|hash|sha\d*|digest|commit|version|name|etag|nonce|signature|ref|salt|data|h1"
-    r"|\biv|\btag|websocket-key|[?&]\w{1,2}(?==))\W*$"
+    r"|\biv|\btag|websocket-key|[?&]v(?==))\W*$"
 )
 _FIELD = r"(?:(?:^|[\n\"'])([\w.-]+):\s|([\w.-]+)(?:[\"']\]? ?[:=]| ?=>?)|<([\w:]+)>)\s*[\"'`]?$"
 # These say nothing of what a value is. Nor does a host's name.

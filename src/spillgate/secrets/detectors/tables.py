@@ -6,7 +6,7 @@ from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, l
 from spillgate.secrets.detectors.labels import Grade, grade
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential
 
-_COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|(?:api|auth|access|refresh)_token)[`\"\]]?"
+_COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)[`\"\]]?"
 _MOST_ROWS = 20
 _REACH = 2000
 _SEPARATORS = (b",", b"|", b"\t", b";")
@@ -86,7 +86,9 @@ def _if_credential(data: bytes, start: int, end: int, *, is_first: bool) -> Iter
         yield cell.span(1)
 
 
-_HEADER = rf"(?i){_COLUMN} *(?:[,\t;] *\"?[a-z]|\|)|[,\t;|] *\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}{_COLUMN} *\r?\n"
+_HEADER = (
+    rf"(?i){_COLUMN} *(?:[,\t;] *\"?[a-z]|\|)|[,\t;|] *\"?(?:[a-z]{{1,12}}[_ ]){{0,2}}[a-z]*{_COLUMN} *\r?\n"
+)
 _STATEMENT = rf"(?i){_COLUMN}(?:,[^()]*)?\)\s*{MARGIN}(?:values\s*\(|from stdin;\r?\n)"
 DETECTORS = [
     Detector("table-password", _HEADER, _under_header, reach=1),

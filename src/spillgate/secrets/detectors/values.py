@@ -16,7 +16,7 @@ _TEMPLATE = (
     r"|^A[KS]IA\w{9}EXAMPLE$|^.{30}EXAMPLEKEY$"  # How AWS marks the keys in its manuals.
 )
 _POINTER = (
-    r"(?i)[a-z][\w+.-]*://|(arn|urn|env|file|vault|ssm|secret):|[a-z]:\\|(\.{1,2}|~)/"
+    r"(?i)[a-z][\w+.-]*://|(arn|urn|env|file|vault|ssm|secret):|[a-z]:\\|(\.{1,2}|~)/|@microsoft\.keyvault\("
     r"|[\w./-]+\.(pem|key|crt|json|ya?ml|txt|p12|jks|html?|py|[jt]s|conf|env|gpg|asc|png|svg)$"
     r"|sha\d+[:-]|md5:|enc[\[(]|\$(2[aby]|argon2\w*|[156y])\$|pbkdf2"  # Digests and ciphertext.
     r"|ssh-(rsa|ed25519)|pk[_-](live|test|lf)|sb_publishable_|age1|0x[0-9a-f]{40}$"  # Public halves.
@@ -43,10 +43,9 @@ _STAND_IN = "(?:" + "|".join(sorted(_STAND_IN_WORDS.split(), key=len, reverse=Tr
 _PROSE_WORDS = vocabulary(
     "a an and are be de der for from is it la must not of or please the this to with you"
 )
-# Validation rules, a date, the rest of a URL, a GUID, a regular expression, or the code between two strings.
+# Validation rules, a time, a regular expression, or the code between two strings.
 _NOT_A_LITERAL = (
-    r"^(required|nullable|sometimes)\||^\d{4}-\d\d-\d\d([T ]\d\d:|$)"
-    r"|^@[\w-]+(\.[\w-]+)+([/:(]|$)|^\{[\da-fA-F-]{36}\}$"
+    r"^(required|nullable|sometimes)(\|[a-z_]+(:[a-z\d_,]+)?)+$|^\d{4}-\d\d-\d\dT[\d:.+-]+Z?$"
     r"|^[)}\],;].*[(){}]|\\[dwsb][+*{]|\[\^|\.[*+]\?|\(\?[:P=]|a-z|0-9[A-Za-z\]]"
 )
 # Names of encodings, algorithms and types, which have numbers in them.
@@ -56,7 +55,8 @@ _TECHNICAL = (
     r"([1-68]|12|16|32|64|128|256|384|509|512|2048|4096|25519)(?![\d!])"
 )
 _SHORT_OR_NAMED_DIGEST = (
-    r"[0-9a-f]{,20}|[0-9A-F]{,20}|([A-Za-z][a-zA-Z0-9]{1,9}[:-]){2,}[0-9a-f]+|[a-z]+-[0-9a-f]{40}"
+    r"[0-9a-f]{,20}|[0-9A-F]{,20}|([a-z][a-z0-9]{1,9}[:-]){2,}[0-9a-f]+|[a-z]+-[0-9a-f]{40}"
+    r"|(Linux|macOS|Windows)-([a-z]+-)+[0-9a-f]{64}"
 )
 _DEPLOYMENTS = vocabulary("live prod production stg staging")
 _HAS_A_DIGIT_OR_SYMBOL = r"\d|[A-Za-z][!#$%&*+@^]"
@@ -96,6 +96,8 @@ def is_credential(value: str, grade: Grade) -> bool:
         return grade is Grade.SURE and _is_passphrase(value) and not is_placeholder(value)
     if re.fullmatch(_UUID, value):
         return grade is not Grade.WEAK and not is_filler(value.replace("-", ""))
+    if grade is not Grade.SURE and value[0] + value[-1] == "{}" and re.fullmatch(_UUID, value[1:-1]):
+        return False  # How Windows and its tools write ids.
     if grade is Grade.WEAK and re.fullmatch(_SHORT_OR_NAMED_DIGEST, value):
         return False
     if _is_scrambled(value):

@@ -21,7 +21,7 @@ _SUGGESTS = vocabulary("api live prod access auth oauth")
 _PREFIX = f"(?i:{'|'.join(sorted(_GRANTS | _SUGGESTS))})[_-](?:[a-z0-9]{{1,4}}[_-])?"
 _REACH = 220
 _LONG_HEX = "[0-9a-f]{40,}"
-_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
+_TRIGGER = _PREFIX + "[A-Za-z_-]{0,12}(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}|[a-z]_[0-9a-f]{40}"
 
 
 def _confirm(data: bytes, start: int, end: int) -> Iterator[Span]:

@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 
-from spillgate.errors import Missing
+from spillgate.errors import Missing, Unreadable
 from spillgate.files import Stamp, read_regular, stamp
 from spillgate.repo import Repo
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
@@ -43,9 +43,9 @@ class HeldFiles:
         """
         with self._lock:
             started = time.monotonic()
-            if self._taken == _NEVER and not self._files and sum(map(len, texts)) <= LONGEST_QUOTING:
+            if self._taken == _NEVER and not self._files:
                 self._sieve = _sieve_for(texts)
-            elif self._sieve and not _sieve_for(texts).words <= self._sieve.words:
+            elif self._sieve and not ((asked := _sieve_for(texts)) and asked.words <= self._sieve.words):
                 # All are read again. Should that fail, other threads still have what they asked for.
                 self._files = {name: (None, hashes) for name, (_, hashes) in self._files.items()}
                 self._sieve, self._taken = None, _NEVER
@@ -65,7 +65,7 @@ class HeldFiles:
             self._taken = started
 
     def quoted_in(self, text: bytes) -> str | None:
-        """A file that has a distinctive line which one of the texts of `refresh` has too.
+        """A file with a distinctive line that `text`, one of those given to `refresh`, has too.
 
         Raises `Unreadable` on doubt.
         """
@@ -102,16 +102,28 @@ class HeldFiles:
         )
 
 
-def _sieve_for(texts: Sequence[bytes]) -> Sieve:
-    return Sieve((layer.data for text in texts for layer in Layers(text)), _WEIGHT)
+def _sieve_for(texts: Sequence[bytes]) -> Sieve | None:
+    """None if they are too long for one, or if it could lack some of their words."""
+    if sum(map(len, texts)) > LONGEST_QUOTING:
+        return None
+    try:
+        return Sieve([form for text in texts for form in _forms(text)], _WEIGHT)
+    except Unreadable:
+        return None
+
+
+def _forms(text: bytes) -> list[bytes]:
+    """The text and all that is wrapped in it. Raises `Unreadable` on doubt."""
+    layers = Layers(text)
+    forms = [layer.data for layer in layers]
+    if layers.doubts:
+        raise layers.doubts[0]
+    return forms
 
 
 def _runs_of_words(text: bytes, known: set[int] | None) -> Iterator[_Words]:
     """Each run that could be a phrase of a file."""
-    layers = Layers(text)
-    words = [word for layer in layers for word in fold(layer.data).split()]
-    if layers.doubts:
-        raise layers.doubts[0]
+    words = [word for form in _forms(text) for word in fold(form).split()]
     for length in range(_FEWEST_WORDS, PHRASE_WORDS + 1):
         runs = list(zip(*(words[start:] for start in range(length)), strict=False))
         yield from runs if known is None else compress(runs, map(known.__contains__, map(hash, runs)))
