@@ -14,6 +14,8 @@ from spillgate.errors import Unreadable
 from spillgate.files import read_regular, replacing
 
 MAX_CANDIDATES = 1_000_000
+LONGEST_LITERAL = 128
+"""What callers of `literal_matcher` cut a literal to."""
 _MAX_CACHE_BYTES = 50_000_000
 
 Candidate = tuple[int, int, int]

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from spillgate.secrets.detectors.base import Span, compiled
-from spillgate.secrets.engine import MAX_CANDIDATES, Matcher, literal_matcher
+from spillgate.secrets.engine import LONGEST_LITERAL, MAX_CANDIDATES, Matcher, literal_matcher
 from spillgate.secrets.protected.phrases import PHRASE_WORDS, Phrase, fold, phrases, rare_words
 
 _MOST_VALUES = 500
 _MOST_ANCHORS = 2000
-_LONGEST_LITERAL = 128
 _REACH = 600
 _SHORT_TEXT = 2000
 
@@ -25,7 +24,7 @@ class Index:
 
     def add_value(self, value: bytes) -> None:
         if len(self._values) < _MOST_VALUES:
-            self._values[value[-_LONGEST_LITERAL:]] = None
+            self._values[value[-LONGEST_LITERAL:]] = None
         else:
             self.add_phrases(phrases([fold(value)]))
 
@@ -56,7 +55,7 @@ class Index:
     @cached_property
     def _literals(self) -> list[bytes]:
         anchors = self._shapes if len(self._shapes) <= _MOST_ANCHORS else ()
-        return [*self._values, *(anchor[:_LONGEST_LITERAL] for anchor in anchors)]
+        return [*self._values, *(anchor[:LONGEST_LITERAL] for anchor in anchors)]
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from spillgate.secrets.detectors.base import end_of_line
-from spillgate.secrets.engine import Matcher, literal_matcher
+from spillgate.secrets.engine import LONGEST_LITERAL, Matcher, literal_matcher
 from spillgate.secrets.protected.phrases import PHRASE_WORDS, fold, rare_words
 
 LONGEST_QUOTING = 100_000
 """For more text than this, a sieve lets too much through to be worth making."""
-_LONGEST_LITERAL = 128
 _MOST_MATCHES = 50_000
 
 
@@ -35,4 +34,4 @@ class Sieve:
 
     @cached_property
     def _matcher(self) -> Matcher:
-        return literal_matcher([(b" " + word + b" ")[:_LONGEST_LITERAL] for word in self.words])
+        return literal_matcher([(b" " + word + b" ")[:LONGEST_LITERAL] for word in self.words])
