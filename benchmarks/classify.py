@@ -11,7 +11,7 @@ from corpus import alternate, seconds, source_tree
 from scenes import KINGFISHER_ON_FILES
 
 from spillgate.policy.model import NO_POLICY
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
 
 SPILLGATE = ["spillgate", "classify", "--format", "json", "."]

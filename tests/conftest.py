@@ -32,6 +32,15 @@ def repo(tmp_path):
 
 
 @pytest.fixture
+def site(repo):
+    from rig import Site
+
+    site = Site(repo)
+    yield site
+    site.stop()
+
+
+@pytest.fixture
 def stub():
     started = []
 

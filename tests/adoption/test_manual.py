@@ -11,9 +11,9 @@ import pytest
 import yaml
 from support import POLICY, PROJECT
 
+from spillgate.decision.reasons import REASONS
 from spillgate.policy.load import parse_policy
 from spillgate.policy.model import json_schema
-from spillgate.routing.reasons import REASONS
 from spillgate.state.records import Decision
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]

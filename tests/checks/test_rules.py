@@ -8,8 +8,8 @@ from spillgate.checks.codeowners import is_owned
 from spillgate.checks.rules import RULES
 from spillgate.checks.secrets import MAX_FILE_BYTES
 from spillgate.policy.rule_ids import SUPPRESSIBLE
-from spillgate.repo import Repo
-from spillgate.trees import WorkingTree
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import WorkingTree
 
 MCP = {
     ".mcp.json": json.dumps(

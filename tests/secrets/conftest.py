@@ -3,7 +3,7 @@ import pytest
 from support import POLICY
 
 from spillgate.policy.model import Policy
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
 
 

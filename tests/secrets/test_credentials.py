@@ -10,9 +10,9 @@ import pytest
 from support import random_text, token
 
 from spillgate.errors import Unreadable
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.credentials import CredentialFinder
-from spillgate.trees import GitTree, WorkingTree
 
 PRAGMA = "pragma: allowlist secret"
 NEXT_LINE = "pragma: allowlist nextline secret"

@@ -11,11 +11,11 @@ from support import PUBLIC, Scratch, token
 
 from spillgate.policy.glob_mistakes import glob_mistake
 from spillgate.policy.globs import GlobSet
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import WorkingTree
 from spillgate.secrets import discovery, engine
 from spillgate.secrets.names import SecretFiles, ignored_files, is_secret_name, suggested_glob
 from spillgate.secrets.verdict import Hit, Verdict
-from spillgate.trees import WorkingTree
 
 SECRET_NAMES = [
     ".env",

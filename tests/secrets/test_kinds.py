@@ -16,7 +16,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from spillgate.policy.model import NO_POLICY
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
 
 ALNUM = string.ascii_letters + string.digits

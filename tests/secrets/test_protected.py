@@ -9,11 +9,11 @@ from support import PUBLIC, random_text, wait_until
 
 from spillgate.errors import Unreadable
 from spillgate.files import read_regular
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 from spillgate.secrets import layers
 from spillgate.secrets.discovery import Discovery
-from spillgate.secrets.protected import watch
-from spillgate.secrets.protected.quotes import HeldFiles
+from spillgate.secrets.quotes import watch
+from spillgate.secrets.quotes.quotes import HeldFiles
 from spillgate.secrets.verdict import Hit, Verdict
 
 ROW = "4211,Ana Ruíz,Larkspur Freight,in arrears since spring,14 Quayside Terrace,2024-03-02"

@@ -13,7 +13,7 @@ from spillgate.output.data import as_sarif
 from spillgate.output.github import check_summary, render_github, write_summary
 from spillgate.policy.base import pull_request_base
 from spillgate.policy.load import PolicyFile
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 
 
 def check(inputs: Inputs) -> bool:

@@ -8,14 +8,14 @@ from collections.abc import Mapping
 import click
 
 from spillgate.action.inputs import Inputs
+from spillgate.decision.fanout import Routed, route_job, route_manifest
+from spillgate.decision.gate import Gate
+from spillgate.decision.job import Job
+from spillgate.decision.reasons import REASONS
 from spillgate.display import log_safe
 from spillgate.errors import SpillgateError
 from spillgate.output.decision import render_decision, render_jobs
 from spillgate.output.github import annotation, table, write_outputs, write_summary
-from spillgate.routing.fanout import Routed, route_job, route_manifest
-from spillgate.routing.gate import Gate
-from spillgate.routing.job import Job
-from spillgate.routing.reasons import REASONS
 
 MOST_MATRIX_JOBS = 256
 _MATRIX_OF_LANE = {"remote": "remote", "local": "local", "split": "local"}

@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 from spillgate.action.inputs import Inputs
+from spillgate.decision.gate import Gate
 from spillgate.errors import SpillgateError
 from spillgate.output.github import export_variables, write_outputs
-from spillgate.router.environment import agent_environment
-from spillgate.routing.gate import Gate
+from spillgate.runner.environment import agent_environment
 from spillgate.state.records import Decision
 
 _READY_TIMEOUT_S = 60

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, VARIABLE_MARKER
 from spillgate.agents.registry import TOOLS, VS_CODE_USER, YAML_FILE, Reader
-from spillgate.repo import POLICY_NAME
+from spillgate.repo.git import POLICY_NAME
 
 # These can hand variables or a command to any of the tools.
 _CARRIERS = (

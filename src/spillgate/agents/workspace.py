@@ -15,7 +15,7 @@ from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import decode_text
 from spillgate.policy.hosts import host_of, is_local
 from spillgate.policy.model import Policy
-from spillgate.trees import Tree
+from spillgate.repo.trees import Tree
 
 HOME = "~"
 ENVIRONMENT = "(environment)"
@@ -42,7 +42,7 @@ class Workspace:
         self.router = policy.router
         self.user_level_url = (policy.remote and policy.local.url) or f"{policy.router}/v1"
         """For a setting that all repositories share, which must not name a router that can offload."""
-        self.model = policy.local.model or UNNAMED_MODEL
+        self.model = policy.local.main_model or UNNAMED_MODEL
         self.texts: dict[str, str] = {}
         self.syntaxes: dict[str, Syntax] = {}
         self.unreadable: dict[str, Unreadable] = {}

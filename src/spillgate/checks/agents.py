@@ -11,7 +11,7 @@ from spillgate.checks.ci_rules import judge_in_ci
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable
 from spillgate.policy.model import Policy
-from spillgate.trees import Tree
+from spillgate.repo.trees import Tree
 
 Reviewed = dict[Finding, tuple[Edit, ...]]
 

@@ -5,7 +5,7 @@ import re
 from spillgate.errors import Missing, Unreadable
 from spillgate.files import decode_text
 from spillgate.policy.globs import Allowlist
-from spillgate.trees import Tree
+from spillgate.repo.trees import Tree
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _MAX_BYTES = 3_000_000

@@ -13,7 +13,7 @@ from spillgate.checks.finding import Finding
 from spillgate.documents.edit import set_value
 from spillgate.errors import Unreadable
 from spillgate.policy.model import Policy
-from spillgate.trees import Tree
+from spillgate.repo.trees import Tree
 
 _BYTE_ORDERS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 

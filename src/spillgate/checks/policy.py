@@ -15,7 +15,7 @@ from spillgate.errors import Missing, SpillgateError, Unreadable
 from spillgate.files import decode_text, read_regular
 from spillgate.policy.load import PolicyFile, PolicyInvalid, parse_policy
 from spillgate.policy.model import Policy
-from spillgate.trees import Tree
+from spillgate.repo.trees import Tree
 
 if TYPE_CHECKING:
     from spillgate.documents.node import Node

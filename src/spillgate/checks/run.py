@@ -16,7 +16,7 @@ from spillgate.errors import SpillgateError, Unreadable
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import NO_POLICY, Policy
-from spillgate.trees import Tree, WorkingTree
+from spillgate.repo.trees import Tree, WorkingTree
 
 
 def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS) -> Report:

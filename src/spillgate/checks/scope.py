@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from spillgate.display import printable, quoted
 from spillgate.errors import SpillgateError
-from spillgate.repo import Repo
-from spillgate.trees import LINK_MODE, SUBMODULE_MODE, GitTree, Tree, WorkingTree
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import LINK_MODE, SUBMODULE_MODE, GitTree, Tree, WorkingTree
 
 _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--find-renames", "--no-relative", "--no-color")
 _MOST_BOUNDARIES = 8

@@ -12,12 +12,12 @@ from spillgate.display import quoted
 from spillgate.errors import Missing, Unreadable
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
+from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.baseline import BASELINE_NAME
 from spillgate.secrets.credentials import Credential, CredentialFinder
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.names import SecretFiles, ignored_files, suggested_glob
 from spillgate.secrets.parallel import map_files
-from spillgate.trees import GitTree, WorkingTree
 
 _DISMISS = "If it is not real, add the value to known_fakes, or end its line with `pragma: allowlist secret`."
 

@@ -13,7 +13,7 @@ from spillgate.display import quoted
 from spillgate.errors import SpillgateError
 from spillgate.output.audit import audit_markdown, audit_text, story_text
 from spillgate.policy.load import PolicyFile
-from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.repo.git import STATE_FOLDER, Repo
 from spillgate.state.audit import Audit, contradictions, outcome_contradictions
 from spillgate.state.reader import LedgerReader
 from spillgate.state.records import Decision, Outcome, timestamp

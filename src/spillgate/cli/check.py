@@ -9,7 +9,7 @@ from spillgate.checks.scope import Scope, base_scope, limited_to, staged_scope, 
 from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
 from spillgate.output.text import render_text
 from spillgate.policy.load import PolicyFile
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 
 only_option = click.option(
     "--only", multiple=True, type=click.Choice(GROUPS), help="Run this group. Repeatable."

@@ -11,7 +11,7 @@ from spillgate.cli.options import echo_json, echo_text, format_option, policy_op
 from spillgate.display import counted, printable
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import NO_POLICY
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.verdict import SecretClass, Verdict, worst

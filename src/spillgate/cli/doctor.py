@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from spillgate.checks.machine import examine
-from spillgate.checks.machine_probes import Probe, probe_all
 from spillgate.checks.report import Report
 from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
 from spillgate.output.data import finding_json
 from spillgate.output.text import render_text
 from spillgate.policy.load import PolicyFile, PolicyMissing
 from spillgate.policy.model import NO_POLICY
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
+from spillgate.setup.machine import examine
+from spillgate.setup.machine_probes import Probe, probe_all
 
 _COLOURS = {"ok": "green", "problem": "red"}
 

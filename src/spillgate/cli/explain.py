@@ -4,10 +4,10 @@ import click
 
 from spillgate.checks.rules import RULES
 from spillgate.cli.options import echo_json, format_option
+from spillgate.decision.reasons import REASONS
 from spillgate.display import quoted, suggestion
 from spillgate.errors import SpillgateError
 from spillgate.output.explanation import explain_rule
-from spillgate.routing.reasons import REASONS
 
 _NAMES = [*RULES, *REASONS]
 

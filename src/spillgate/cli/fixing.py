@@ -14,8 +14,8 @@ from spillgate.errors import Missing
 from spillgate.files import decode_text, replacing
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import Policy
+from spillgate.repo.trees import Tree
 from spillgate.secrets.credentials import CredentialFinder
-from spillgate.trees import Tree
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

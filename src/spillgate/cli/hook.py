@@ -11,7 +11,7 @@ from spillgate.checks.scope import Scope, limited_to, pushed_scope, staged_scope
 from spillgate.cli.check import only_option, report_format_option, show, strict_option
 from spillgate.cli.options import policy_option
 from spillgate.policy.load import PolicyFile
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
 
 
 class _FilesAreNotOptions(click.Command):

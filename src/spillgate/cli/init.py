@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from spillgate.checks.starter import Starter, fit_policy, policy_bytes
-from spillgate.checks.starter_runtime import USUAL_PORTS, find_runtime
 from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
 from spillgate.display import counted, printable, quoted
 from spillgate.errors import SpillgateError
 from spillgate.policy.load import PolicyFile
-from spillgate.repo import Repo
+from spillgate.repo.git import Repo
+from spillgate.setup.starter import Starter, fit_policy, policy_bytes
+from spillgate.setup.starter_runtime import USUAL_PORTS, find_runtime
 
 _HOOK = """\
 repos:

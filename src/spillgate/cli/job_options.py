@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
+from spillgate.decision.job import Job
+from spillgate.decision.payload import MAX_PROMPT_BYTES
 from spillgate.errors import SpillgateError
-from spillgate.routing.job import Job
-from spillgate.routing.payload import MAX_PROMPT_BYTES
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _OPTIONS = (

@@ -9,12 +9,12 @@ from spillgate.cli.options import echo_json, format_option
 from spillgate.cli.run import run_fields, summary
 from spillgate.display import counted, masked, printable
 from spillgate.errors import SpillgateError
-from spillgate.repo import Repo
-from spillgate.router import require_aiohttp
-from spillgate.router.backlog import Drained, drain
-from spillgate.router.child import Streams
-from spillgate.router.report import notice
-from spillgate.router.task import Task
+from spillgate.proxy import require_aiohttp
+from spillgate.proxy.report import notice
+from spillgate.repo.git import Repo
+from spillgate.runner.backlog import Drained, drain
+from spillgate.runner.child import Streams
+from spillgate.runner.task import Task
 from spillgate.state.queue import ParkedJob, Queue
 
 

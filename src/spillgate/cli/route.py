@@ -7,9 +7,9 @@ import click
 
 from spillgate.cli.job_options import job_from, job_options
 from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
+from spillgate.decision.fanout import discard_bundle, route_job, route_manifest
+from spillgate.decision.gate import Gate
 from spillgate.output.decision import render_decision, render_jobs
-from spillgate.routing.fanout import discard_bundle, route_job, route_manifest
-from spillgate.routing.gate import Gate
 
 
 @click.command("route")

@@ -11,10 +11,10 @@ from spillgate.cli.job_options import job_from, job_options
 from spillgate.cli.options import format_option, policy_option
 from spillgate.display import printable
 from spillgate.output.decision import render_decision
-from spillgate.router.child import Streams
-from spillgate.router.embedded import NOT_STARTED, DecidedTask, Ran
-from spillgate.router.report import notice
-from spillgate.router.task import Task
+from spillgate.proxy.report import notice
+from spillgate.runner.child import Streams
+from spillgate.runner.embedded import NOT_STARTED, DecidedTask, Ran
+from spillgate.runner.task import Task
 from spillgate.state.queue import Queue
 
 

@@ -9,13 +9,13 @@ import click
 import msgspec
 
 from spillgate.cli.options import echo_json, format_option, policy_option
+from spillgate.decision.gate import Gate
+from spillgate.decision.job import Job
 from spillgate.display import quoted
 from spillgate.files import replacing
-from spillgate.router import SIGNAL_CHECK_S, require_aiohttp
-from spillgate.router.report import Served, notice
-from spillgate.router.settings import Settings, default_surface
-from spillgate.routing.gate import Gate
-from spillgate.routing.job import Job
+from spillgate.proxy import SIGNAL_CHECK_S, require_aiohttp
+from spillgate.proxy.report import Served, notice
+from spillgate.proxy.settings import Settings, default_surface
 
 
 @click.command("serve")
@@ -45,7 +45,7 @@ def command(
       OPENAI_BASE_URL=http://127.0.0.1:7466/v1 my-agent
     """
     require_aiohttp()
-    from spillgate.router.server import running
+    from spillgate.proxy.server import running
 
     if ready_file:
         ready_file.unlink(missing_ok=True)

@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 from spillgate.checks.finding import Finding
 from spillgate.checks.report import Report
-from spillgate.checks.rules import RULES, Rule
+from spillgate.checks.rule import Rule
+from spillgate.checks.rules import RULES
 from spillgate.display import masked
 
 _MOST_SARIF_RESULTS = 25_000

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import click
 
+from spillgate.decision.reasons import REASONS
 from spillgate.display import counted, printable
 from spillgate.policy.globs import literal_glob
-from spillgate.routing.reasons import REASONS
 from spillgate.state.records import Decision, PayloadFinding
 
 LANE_COLOURS = {"remote": "cyan", "split": "cyan", "local": "green", "queue": "yellow", "refuse": "red"}

@@ -1,7 +1,8 @@
 """Rules and reasons, explained: for `explain`, and for the rules page."""
 
-from spillgate.checks.rules import RULES, Example, Rule
-from spillgate.repo import POLICY_NAME
+from spillgate.checks.rule import Example, Rule
+from spillgate.checks.rules import RULES
+from spillgate.repo.git import POLICY_NAME
 
 _PAGE_HEAD = """\
 # Rules

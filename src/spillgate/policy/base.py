@@ -8,7 +8,7 @@ from typing import Any
 from spillgate.display import quoted
 from spillgate.errors import SpillgateError, Unreadable
 from spillgate.files import read_regular
-from spillgate.repo import GitError, Repo
+from spillgate.repo.git import GitError, Repo
 
 _MAX_EVENT_BYTES = 30_000_000
 

@@ -7,8 +7,8 @@ from spillgate.files import stamp
 from spillgate.policy.base import pull_request_base
 from spillgate.policy.load import PolicyFile, PolicyMissing, parse_policy
 from spillgate.policy.model import Policy
-from spillgate.repo import Repo
-from spillgate.trees import GitTree
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import GitTree
 
 
 class GoverningPolicy:

@@ -12,7 +12,7 @@ from spillgate.errors import Missing, SpillgateError, Unreadable
 from spillgate.files import decode_text, read_regular
 from spillgate.policy.model import Policy
 from spillgate.policy.validate import faults
-from spillgate.repo import POLICY_NAME, Repo
+from spillgate.repo.git import POLICY_NAME, Repo
 
 if TYPE_CHECKING:
     from spillgate.policy.diagnose import Problem

@@ -1,5 +1,6 @@
 """The typed model of `turn_deadline.json`. The JSON Schema is generated from it."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -10,7 +11,8 @@ LOCAL_KEY_VARIABLE = "SPILLGATE_LOCAL_API_KEY"
 REMOTE_KEY_VARIABLE = "SPILLGATE_REMOTE_API_KEY"
 
 JobClass = Literal["interactive", "tool-loop", "batch", "offline"]
-Runtime = Literal["auto", "llama.cpp", "vllm", "sglang", "tgi", "ollama", "openai"]
+Runtime = Literal["auto", "llama.cpp", "vllm", "sglang", "tgi", "ollama", "lmstudio", "openai"]
+Api = Literal["chat", "responses", "messages"]
 Positive = Annotated[int, Meta(gt=0, le=10**12)]
 NonNegative = Annotated[int, Meta(ge=0, le=10**12)]
 Text = Annotated[str, Meta(min_length=1)]
@@ -29,29 +31,60 @@ class Surface(Strict, frozen=True):
     postwork_ms: NonNegative = 0
 
 
-class Local(Strict, frozen=True):
+class Endpoint(Strict, frozen=True, kw_only=True):
+    """What the local runtime and the remote have in common."""
+
+    model: Text | Annotated[dict[Text, Text], Meta(min_length=1)] | None = None
+    apis: Annotated[tuple[Api, ...], Meta(min_length=1)] | None = None
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The model that answers for each glob of requested names."""
+        return {"*": self.model} if isinstance(self.model, str) else self.model or {}
+
+    @property
+    def main_model(self) -> str | None:
+        """The one that answers for any other name, or else the last one listed."""
+        return self.models.get("*") or next(reversed(self.models.values()), None)
+
+    def model_for(self, requested: str) -> str | None:
+        """By the first glob that matches. None leaves the name as the agent gave it."""
+        if requested in self.models.values():
+            return requested
+        name = requested.lower()
+        return next((model for glob, model in self.models.items() if fnmatchcase(name, glob.lower())), None)
+
+
+class Local(Endpoint, frozen=True):
     """The model runtime on this machine or its LAN."""
 
     url: Text | None = None
     runtime: Runtime = "auto"
     status_url: Text | None = None
     ms_per_job: Positive = 4000
-    model: Text | None = None
+    context_tokens: Positive | None = None
 
 
-class Remote(Strict, frozen=True):
+class Remote(Endpoint, frozen=True):
     """The overflow host, and what may go to it."""
 
     url: Text
     probe_url: Text | None = None
-    model: Text | None = None
     paths: tuple[str, ...] = ()
     tools: tuple[Text, ...] = ()
     max_bytes: Positive = 5_000_000
+    daily_tokens: Positive | None = None
 
     @property
     def is_narrow(self) -> bool:
         return self.paths != ("**",)
+
+
+class Sandbox(Strict, frozen=True):
+    """What a command under `run --sandbox` gets beyond the cleared files."""
+
+    read: tuple[Text, ...] = ()
+    env: tuple[Text, ...] = ()
 
 
 class Allow(Strict, frozen=True):
@@ -79,6 +112,8 @@ class Policy(Strict, frozen=True):
     local_hosts: tuple[Text, ...] = ()
     local: Local = Local()
     remote: Remote | None = None
+    sandbox: Sandbox = Sandbox()
+    ledger_days: Positive = 90
     allow: tuple[Allow, ...] = ()
     schema: str | None = field(name="$schema", default=None)
     version: Literal[1] = 1

@@ -35,7 +35,8 @@ def faults(data: Data) -> Iterator[Fault]:
         if mistake := local_host_mistake(entry):
             remedy = "List only machines of your own, as gpu.lan or 10.0.0.0/24, with no scheme or port."
             yield Fault(("local_hosts", index), mistake, remedy)
-    if is_cloud_model(data.get("local", {}).get("model") or ""):
+    model = data.get("local", {}).get("model") or ""
+    if any(map(is_cloud_model, model.values() if isinstance(model, dict) else [model])):
         yield Fault(("local", "model"), "runs in Ollama's cloud", "Name a model that runs on your machine.")
     for name, pattern in data.get("secret_patterns", {}).items():
         if mistake := pattern_mistake(pattern):

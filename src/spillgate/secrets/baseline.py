@@ -6,9 +6,9 @@ import msgspec
 
 from spillgate.errors import Missing, SpillgateError
 from spillgate.files import decode_text
+from spillgate.repo.trees import GitTree, Tree, WorkingTree
 from spillgate.secrets.layers import Layers
 from spillgate.secrets.scanner import Placed, Scanner, canonical, place
-from spillgate.trees import GitTree, Tree, WorkingTree
 
 BASELINE_NAME = ".secrets.baseline"
 _MAX_BYTES = 50_000_000
@@ -81,7 +81,7 @@ class Baseline:
 
         Such an entry dismisses the one value that stood on its line when it was audited.
         """
-        from spillgate.secrets.detectors.upstream import recorded_values
+        from spillgate.secrets.detect_secrets_plugins import recorded_values
 
         layers = Layers(self._as_audited(source).read(path, _MAX_BYTES))
         found: dict[int, list[bytes]] = {}

@@ -10,19 +10,19 @@ from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text, read_regular
 from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
-from spillgate.repo import Repo
-from spillgate.secrets.carriers.containers import Icon, Sealed
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import GitTree, WorkingTree
+from spillgate.secrets.decode.containers import Icon, Sealed
 from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
 from spillgate.secrets.layers import Layers, matchers
 from spillgate.secrets.listing import Links, Listing, is_private
 from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.parallel import map_files
-from spillgate.secrets.protected.index import Index
-from spillgate.secrets.protected.watch import Knowledge, Watch
+from spillgate.secrets.quotes.index import Index
+from spillgate.secrets.quotes.watch import Knowledge, Watch
 from spillgate.secrets.scanner import Finding, Scanner, place
 from spillgate.secrets.verdict import Hit, Verdict
-from spillgate.trees import GitTree, WorkingTree
 
 _MOST_FINDINGS = 1000
 _FEW_FILES = 8

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from spillgate.errors import Unreadable
 from spillgate.policy.model import Policy
-from spillgate.secrets.carriers.containers import Sealed
+from spillgate.repo.trees import Tree
+from spillgate.secrets.decode.containers import Sealed
 from spillgate.secrets.dismissals import Dismissals
 from spillgate.secrets.layers import Layers
 from spillgate.secrets.scanner import Scanner, canonical, place
-from spillgate.trees import Tree
 
 
 class Credential(NamedTuple):

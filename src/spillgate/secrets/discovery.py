@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spillgate.repo import STATE_FOLDER, Repo, is_special
+from spillgate.repo.git import STATE_FOLDER, Repo, is_special
 from spillgate.secrets.engine import MAX_CANDIDATES, Matcher, literal_matcher
 from spillgate.secrets.names import DEPENDENCY_FOLDERS, NAME_HINTS, SecretFiles
 

@@ -4,10 +4,10 @@ import re
 
 from spillgate.errors import Unreadable
 from spillgate.files import decode_text
+from spillgate.repo.trees import Tree
 from spillgate.secrets.baseline import BASELINE_NAME, Baseline
 from spillgate.secrets.detectors import emails
 from spillgate.secrets.scanner import Placed, Scanner
-from spillgate.trees import Tree
 
 MAX_FILE_BYTES = 200_000_000
 

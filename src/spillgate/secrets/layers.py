@@ -9,9 +9,9 @@ from functools import cache, cached_property
 
 from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text
-from spillgate.secrets.carriers.blobs import RANDOM_RUN, TRIGGERS, is_bare_run, is_long_run, read_blobs
-from spillgate.secrets.carriers.containers import is_container, unpack
-from spillgate.secrets.carriers.escapes import ESCAPES, Unescaped, unescape
+from spillgate.secrets.decode.blobs import RANDOM_RUN, TRIGGERS, is_bare_run, is_long_run, read_blobs
+from spillgate.secrets.decode.containers import is_container, unpack
+from spillgate.secrets.decode.escapes import ESCAPES, Unescaped, unescape
 from spillgate.secrets.detectors import (
     bindings,
     commands,

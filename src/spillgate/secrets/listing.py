@@ -9,9 +9,9 @@ from pathlib import Path
 
 from spillgate.errors import Unreadable
 from spillgate.files import read_regular
-from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.repo.git import STATE_FOLDER, Repo
+from spillgate.repo.trees import SUBMODULE_MODE
 from spillgate.secrets.discovery import Discovery
-from spillgate.trees import SUBMODULE_MODE
 
 
 class Listing:

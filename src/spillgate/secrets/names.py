@@ -4,8 +4,8 @@ import re
 
 from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
-from spillgate.repo import STATE_FOLDER
-from spillgate.trees import WorkingTree
+from spillgate.repo.git import STATE_FOLDER
+from spillgate.repo.trees import WorkingTree
 
 # Not build output, since builds copy .env files into it.
 DEPENDENCY_FOLDERS = frozenset(

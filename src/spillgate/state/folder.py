@@ -5,7 +5,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from spillgate.repo import STATE_FOLDER
+from spillgate.repo.git import STATE_FOLDER
 
 _FLAGS = (
     os.O_RDWR | os.O_CREAT | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))

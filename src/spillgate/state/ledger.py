@@ -8,7 +8,7 @@ import msgspec
 from filelock import FileLock
 
 from spillgate.errors import SpillgateError
-from spillgate.repo import STATE_FOLDER
+from spillgate.repo.git import STATE_FOLDER
 from spillgate.state.folder import open_private, state_folder
 from spillgate.state.records import Decision, Outcome
 

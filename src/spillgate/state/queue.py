@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from spillgate.display import quoted
 from spillgate.errors import SpillgateError
-from spillgate.repo import STATE_FOLDER, Repo
+from spillgate.repo.git import STATE_FOLDER, Repo
 from spillgate.state.folder import open_private, state_folder
 from spillgate.state.records import timestamp
 

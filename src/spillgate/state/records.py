@@ -21,6 +21,17 @@ class PayloadFinding(Struct, frozen=True):
     rule: str
     path: str | None = None
     line: int | None = None
+    message: int | None = None
+    """In a request: the number of the message, from 1."""
+    tool: str | None = None
+    """In a request: the tool whose call or result it is in."""
+
+
+class Withheld(Struct, frozen=True):
+    """A file that was left out of a cleared job, and why."""
+
+    path: str
+    rule: str
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -37,6 +48,9 @@ class Decision(Struct, frozen=True, kw_only=True):
     reason: str
     secret_class: Literal["secret", "unknown", "non_secret"]
     findings: tuple[PayloadFinding, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
+    pinned_by: str | None = None
+    """The id of the earlier decision that keeps this conversation local."""
     sanitized: bool = False
     queue_depth: int | None = None
     estimated_wait_ms: float | None = None
@@ -62,12 +76,16 @@ class Outcome(Struct, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     id: str
     time: str = field(default_factory=timestamp)
-    event: Literal["request", "run", "parked"]
+    event: Literal["request", "run", "parked", "released"]
     lane: str
     """Where the work really went."""
     status: int | None = None
     """The HTTP status of a request, or the exit status of a command."""
     first_byte_ms: float | None = None
     total_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    reason: str | None = None
+    """Why the work went elsewhere than its decision said, if it did."""
     note: str | None = None
     """A fixed phrase for what went amiss, such as a fall back to the local lane."""

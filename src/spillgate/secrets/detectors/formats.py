@@ -41,7 +41,7 @@ class Format(NamedTuple):
         if self.prefix.startswith(r"\b") and is_inside_blob(data, start):
             return
         if self.upstream:
-            from spillgate.secrets.detectors.upstream import recognises
+            from spillgate.secrets.detect_secrets_plugins import recognises
 
             if not recognises(self.upstream, text_of(data, start, body.end())):
                 return

@@ -1,0 +1,1 @@
+"""What each rule finds, why that matters, and how to fix it."""

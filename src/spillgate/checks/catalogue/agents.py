@@ -1,0 +1,67 @@
+"""The rules of the `agents` group, in words."""
+
+from spillgate.checks.rule import Example, Rule
+
+_AIDER = ".aider.conf.yml"
+_ROUTED = "model: openai/coder\nopenai-api-base: http://127.0.0.1:7466/v1\n"
+_JOB = "on: push\njobs:\n  review:\n    runs-on: self-hosted\n    steps:\n      - run: "
+
+AGENTS_RULES = (
+    Rule("remote-endpoint", "agents", "error",
+         "A model URL is on a host that is not local.",
+         "Prompts go there unscanned. That holds for the policy's own remote too.",
+         "Point it at router_url; `spillgate check --fix` does. List a machine of your own in local_hosts.",
+         Example(_AIDER, "model: openai/coder\nopenai-api-base: https://llm.example.com/v1\n", _ROUTED)),
+    Rule("remote-default", "agents", "error",
+         "No URL is set, and the default host of the model, provider or tool is a cloud.",
+         "There is no URL to search for, and every prompt leaves.",
+         "Set the tool's base URL to router_url; `spillgate check --fix` does.",
+         Example(_AIDER, "model: openai/coder\n", _ROUTED)),
+    Rule("remote-fallback", "agents", "error",
+         "A secondary model or a fallback is remote.",
+         "Titles, summaries, commit messages and retries carry the same code as the main model's prompts.",
+         "Name a local model in that slot, or remove it.",
+         Example(_AIDER, f"{_ROUTED}weak-model: haiku\n", f"{_ROUTED}weak-model: openai/coder\n")),
+    Rule("remote-model", "agents", "error",
+         "The URL is local, but the model runs in the cloud.",
+         "Ollama forwards a model whose tag ends in cloud to its own servers.",
+         "Name a model that is installed on the machine.",
+         Example(_AIDER, "model: ollama_chat/gpt-oss:120b-cloud\n", "model: ollama_chat/gpt-oss:20b\n")),
+    Rule("ignored-override", "agents", "error",
+         "A setting looks local, but the tool does not read it from this file.",
+         "The file reassures its readers while the tool uses its default host.",
+         "Remove it, and set it in the user's own config or start the tool with `spillgate run`.",
+         Example(".codex/config.toml", 'model_provider = "ollama"\n', None)),
+    Rule("remote-mcp", "agents", "error",
+         "An MCP server is remote.",
+         "Tool arguments hold code and prompts, and they do not pass through the router.",
+         "Run the server locally, or accept it with an allow entry for its host.",
+         Example(".mcp.json", '{"mcpServers": {"docs": {"type": "http", "url": "https://mcp.example.com"}}}\n',
+                 '{"mcpServers": {"docs": {"type": "http", "url": "http://127.0.0.1:8931"}}}\n')),
+    Rule("remote-share", "agents", "error",
+         "Transcripts are uploaded: by sharing, an HTTP hook, or telemetry with content.",
+         "A local model is no help if the conversation is published afterwards.",
+         "Turn it off, or send it to a local host.",
+         Example("opencode.json",
+                 '{"model": "box/coder", "small_model": "box/coder", "share": "auto",\n'
+                 ' "provider": {"box": {"options": {"baseURL": "http://127.0.0.1:7466/v1"}}}}\n',
+                 '{"model": "box/coder", "small_model": "box/coder", "share": "disabled",\n'
+                 ' "provider": {"box": {"options": {"baseURL": "http://127.0.0.1:7466/v1"}}}}\n')),
+    Rule("ungated-agent", "agents", "error",
+         "A CI step runs a hosted agent on something that no spillgate decision cleared.",
+         "The agent can read the whole checkout, and sends what it reads.",
+         "Start it with `spillgate run`, or make the step conditional on `offload == 'true'`.",
+         Example(".github/workflows/review.yml", f"{_JOB}claude -p review\n",
+                 f"{_JOB}spillgate run . --surface nightly -- claude -p review\n")),
+    Rule("config-unreadable", "agents", "error",
+         "An agent config cannot be parsed.",
+         "Nobody can vouch for it, and a tool that skips it falls back to its default host.",
+         "Correct the syntax at the line that is reported.",
+         Example(_AIDER, "model: [openai/coder\n", _ROUTED)),
+    Rule("endpoint-unresolved", "agents", "warning",
+         "The host comes from a variable with no visible value.",
+         "Each machine may send prompts somewhere else.",
+         "Write the URL, or give the variable a local default.",
+         Example(".envrc", "export OPENAI_BASE_URL=$LLM_URL\n",
+                 "export OPENAI_BASE_URL=${LLM_URL:-http://127.0.0.1:7466/v1}\n")),
+)  # fmt: skip

@@ -1,0 +1,1 @@
+"""Probes and readings of the local runtime and the remote."""

@@ -1,0 +1,1 @@
+"""git, its trees, and the inventory of a repository's files."""

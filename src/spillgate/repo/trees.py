@@ -1,0 +1,131 @@
+"""One way to read a repository's files, whether from the working tree, the index or a commit."""
+
+import os
+import posixpath
+import subprocess
+import threading
+import weakref
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from spillgate.errors import Missing, TooLarge, Unreadable
+from spillgate.files import MAX_CONFIG_BYTES, read_regular
+from spillgate.repo.git import Repo
+
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+_MAX_LINK_HOPS = 8
+
+
+class Tree(Protocol):
+    @property
+    def paths(self) -> list[str]:
+        """Every file, root-relative."""
+
+    def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
+        """The file's bytes, following links. Raises `Unreadable`, or its subclass `Missing`."""
+
+
+class WorkingTree:
+    """The files on disk that git does not ignore."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+
+    @cached_property
+    def paths(self) -> list[str]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as pool:  # git walks the tree while we do.
+            files = pool.submit(self.repo.files)
+            special = self.repo.special_files(self.ignored)
+        return [*dict.fromkeys([*files.result(), *special])]
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        return self.repo.ignored()
+
+    def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
+        return read_regular(f"{self.repo.root}/{path}", limit)
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+
+class GitTree:
+    """The files of a commit, or of the index when `commit` is None."""
+
+    def __init__(self, repo: Repo, commit: str | None = None) -> None:
+        self.repo = repo
+        self.commit = commit
+        self._lock = threading.Lock()
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return self._list()
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(self.entries)
+
+    def entry(self, path: str) -> Entry | None:
+        # One file should not cost the listing of a large repository.
+        listed = self.entries if "entries" in vars(self) else self._list(f":(literal){path}")
+        return listed.get(path)
+
+    def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
+        for _ in range(_MAX_LINK_HOPS):
+            entry = self.entry(path)
+            if entry is None:
+                raise Missing
+            if entry.mode == SUBMODULE_MODE:
+                raise Unreadable("not a regular file")
+            data = self.blob(entry.oid, limit)
+            if entry.mode != LINK_MODE:
+                return data
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+            if path.startswith(("/", "../")) or path in (".", ".."):
+                raise Unreadable("a link that leads out of the repository")
+        raise Unreadable("too many levels of symbolic links")
+
+    def blob(self, oid: str, limit: int) -> bytes:
+        with self._lock:
+            reader = self._reader
+            assert reader.stdin and reader.stdout
+            reader.stdin.write(f"{oid}\n".encode())
+            reader.stdin.flush()
+            header = reader.stdout.readline().split()
+            if len(header) != 3:
+                raise Unreadable("git does not have its content")
+            size = int(header[2])
+            if size > limit:
+                _stop(reader)
+                del self._reader
+                raise TooLarge(limit)
+            data = reader.stdout.read(size)
+            if reader.stdout.read(1) != b"\n":
+                raise Unreadable("git gave only part of its content")
+            return data
+
+    @cached_property
+    def _reader(self) -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
+        reader = subprocess.Popen(["git", "cat-file", "--batch"], cwd=self.repo.root, stdin=pipe, stdout=pipe)
+        weakref.finalize(self, _stop, reader)
+        return reader
+
+    def _list(self, *pathspec: str) -> dict[str, Entry]:
+        command = ("ls-tree", "-r", self.commit) if self.commit else ("ls-files", "--stage")
+        oid_field = 2 if self.commit else 1
+        entries = {}
+        for row in self.repo.names(command[0], "-z", *command[1:], "--", *pathspec):
+            fields, _, path = row.partition("\t")
+            entries[path] = Entry(fields[:6], fields.split(" ")[oid_field])
+        return entries
+
+
+def _stop(reader: "subprocess.Popen[bytes]") -> None:
+    with reader:
+        reader.kill()

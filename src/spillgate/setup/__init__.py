@@ -1,0 +1,1 @@
+"""Setting a repository and a machine up: `init`, `doctor` and `review`."""

@@ -1,0 +1,56 @@
+"""Whether the router and both lanes answer."""
+
+from typing import Literal, NamedTuple
+
+from spillgate.lanes.http import ProbeFailed, fetch, key_from
+from spillgate.lanes.local_probe import LocalProbe
+from spillgate.lanes.remote_probe import probe_remote
+from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy
+
+_ROUTER_TIMEOUT_S = 2.0
+
+
+class Probe(NamedTuple):
+    name: str
+    state: Literal["ok", "unused", "problem"]
+    detail: str
+
+
+def probe_all(policy: Policy, uses_router: bool) -> list[Probe]:
+    """A part that is absent is a problem only if an agent depends on it."""
+    return [_router(policy, uses_router), _local(policy, uses_router), _remote(policy)]
+
+
+def _router(policy: Policy, uses_router: bool) -> Probe:
+    try:
+        reply = fetch(f"{policy.router}/status", (), _ROUTER_TIMEOUT_S)
+    except ProbeFailed as failure:
+        detail = f"{policy.router}: {failure}. Start it with `spillgate serve`."
+        return Probe("router", "problem" if uses_router else "unused", detail)
+    if "queue_depth" in reply.json():
+        return Probe("router", "ok", f"{policy.router} answers.")
+    if reply.status == 503:
+        return Probe("router", "problem", f"{policy.router} is not ready to decide. See its output.")
+    return Probe("router", "problem", f"{policy.router} is taken by another program. Change router_url.")
+
+
+def _local(policy: Policy, uses_router: bool) -> Probe:
+    if not policy.has_local:
+        detail = "The policy has no local.url, so the router refuses work that must stay here."
+        return Probe("local", "problem" if uses_router else "unused", detail)
+    status = LocalProbe(policy).read()
+    if status.error:
+        return Probe("local", "problem", f"The probe failed: {status.error}. Start it, or correct local.url.")
+    depth = "unknown" if status.queue_depth is None else status.queue_depth
+    warmth = "warm" if status.warm else "cold"
+    return Probe("local", "ok", f"{status.runtime or 'The runtime'} answers: {warmth}, queue depth {depth}.")
+
+
+def _remote(policy: Policy) -> Probe:
+    if policy.remote is None:
+        return Probe("remote", "unused", "The policy has no remote, so nothing leaves.")
+    status = probe_remote(policy)
+    if status.error:
+        return Probe("remote", "problem", f"The probe failed: {status.error}. Check remote.url and its key.")
+    keyless = "" if key_from(REMOTE_KEY_VARIABLE) else f" {REMOTE_KEY_VARIABLE} is not set."
+    return Probe("remote", "ok", f"It answers in {status.delay_ms} ms.{keyless}")

@@ -1,0 +1,72 @@
+"""Once secret, always local; and state pins a request to the lane that holds it."""
+
+import json
+
+from rig import chat
+from support import token
+
+from spillgate.state import conversations
+from spillgate.state.conversations import Conversations
+
+MESSAGES, RESPONSES = "/v1/messages", "/v1/responses"
+
+
+def test_a_conversation_that_has_held_a_secret_stays_local_even_after_a_crash(site):
+    router = site.serve()
+    headers = ("X-Claude-Code-Session-Id", "session-id", "thread-id", "x-session-id")
+    for name in headers:
+        router.ask(chat(token()), headers={name: f"in-{name}"})
+    router.ask(chat([{"type": "image"}], prompt_cache_key="in-body"))
+    router.stop()
+
+    router = site.serve()
+    for name in headers:
+        assert router.ask(chat(), headers={name: f"in-{name}"}).ruling == ("local", "pinned_local")
+    assert router.ask(chat(prompt_cache_key="in-body")).ruling == ("local", "pinned_local")
+    assert router.ask(chat(), headers={"session-id": "another"}).lane == "remote"
+
+
+def test_if_the_marks_cannot_be_read_conversations_stay_local(site):
+    site.repo.write({".spillgate/conversations.sqlite3": "not a database" * 100})
+    assert site.serve().ask(chat(), headers={"session-id": "any"}).ruling == ("local", "pinned_local")
+
+
+def test_state_goes_back_to_the_lane_that_issued_it(site):
+    def thinking(signature):
+        return chat([{"type": "thinking", "thinking": "Hm.", "signature": signature}])
+
+    router = site.serve()
+    site.remote.script = lambda reply: reply.whole({"id": "resp_far"})
+    site.local.script = lambda reply: reply.whole({"id": "resp_near"})
+    router.ask({"input": "hello"}, RESPONSES)
+    router.ask({"input": token()}, RESPONSES)
+    halves = b'data: {"delta": {"signature": "far\\/', b'away"}}\n\nevent: message_stop\n\n', b""
+    site.remote.script = lambda reply: reply.stream(*halves)
+    router.ask(chat(stream=True), MESSAGES)
+    site.remote.script = lambda reply: reply.whole({})
+
+    for body, path in (({"previous_response_id": "resp_far"}, RESPONSES), (thinking("far/away"), MESSAGES)):
+        assert router.ask(body, path).ruling == ("remote", "pinned_remote")
+    for body in (
+        {"previous_response_id": "resp_near"},
+        {"previous_response_id": "resp_far", "conversation": {"id": "never-seen"}},
+        {"input": [{"type": "reasoning", "encrypted_content": "sealed"}]},
+        thinking(""),
+    ):
+        assert router.ask(body, RESPONSES).ruling == ("local", "pinned_local"), json.dumps(body)
+    assert router.ask({"previous_response_id": "resp_far", "input": token()}, RESPONSES).lane == "local"
+
+    site.remote.script = lambda reply: reply.whole("down", 503)
+    reply = router.ask({"previous_response_id": "resp_far"}, RESPONSES)
+    assert (reply.status, reply.lane) == (503, "remote")
+
+
+def test_only_the_newest_remote_state_is_kept_but_every_mark(tmp_path, monkeypatch):
+    monkeypatch.setattr(conversations, "MAX_REMOTE_STATE", 2)
+    store = Conversations(tmp_path)
+    for name in "abc":
+        store.note_remote_state([name])
+        store.keep_local([name])
+    assert [store.is_remote_state([name]) for name in "abc"] == [False, True, True]
+    assert [store.is_kept_local([name]) for name in "abcd"] == [True, True, True, False]
+    store.close()
