@@ -1,12 +1,26 @@
 """Holding plain data to a typed model, and reporting every mismatch instead of the first."""
 
-from typing import Any, NamedTuple
+import copy
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from msgspec import NODEFAULT, inspect
+import msgspec
+from msgspec import NODEFAULT
 
 from spillgate.display import quoted, suggestion
 
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
 KeyPath = tuple[str | int, ...]
+_TYPE_NAMES = {"string": "text", "boolean": "true or false", "array": "a list", "object": "an object"}
+_NOT_EMPTY = {
+    "minLength": "text that is not empty",
+    "minItems": "a list with at least one entry",
+    "minProperties": "an object with at least one entry",
+}
 
 
 class Mismatch(NamedTuple):
@@ -22,72 +36,85 @@ def dotted(where: KeyPath) -> str:
 
 def conform(data: Any, model: Any) -> tuple[Any, list[Mismatch]]:
     """The parts of `data` that fit `model` (`NODEFAULT` if none does), and what is wrong with the rest."""
-    found: list[Mismatch] = []
-    return _fit(data, inspect.type_info(model), (), found), found
+    try:
+        msgspec.convert(data, model)
+    except (msgspec.ValidationError, UnicodeError):
+        pass
+    else:
+        return data, []
+    fitting, found = [copy.deepcopy(data)], []
+    for error in _causes(_errors(data, model)):
+        where = tuple(error.absolute_path)
+        if error.validator == "additionalProperties":
+            unfit = list(_unknown_keys(error, where))
+        elif error.validator == "required":
+            found += _missing_keys(error, where)
+            continue
+        else:
+            unfit = [_wrong_value(error, where)]
+        found += unfit
+        for mismatch in unfit:
+            _remove(fitting, (0, *mismatch.where))
+    return fitting[0], list(dict.fromkeys(found))
 
 
-def _fit(value: Any, kind: inspect.Type, where: KeyPath, found: list[Mismatch]) -> Any:
-    if isinstance(kind, inspect.UnionType):
-        if value is None and kind.includes_none:
-            return None
-        kind = kind.types[0]
-    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
-        return _fit_struct(value, kind, where, found)
-    if (
-        isinstance(kind, inspect.DictType)
-        and isinstance(value, dict)
-        and len(value) >= (kind.min_length or 0)
-    ):
-        members = {key: _fit(member, kind.value_type, (*where, key), found) for key, member in value.items()}
-        return {key: member for key, member in members.items() if member is not NODEFAULT}
-    if isinstance(kind, inspect.CollectionType) and isinstance(value, list):
-        # Unfit items stay as NODEFAULT, so that the others keep their index.
-        return [_fit(item, kind.item_type, (*where, index), found) for index, item in enumerate(value)]
-    fits, wanted = _judge(value, kind)
-    if fits:
-        return value
-    remedy = "Correct the value."
-    if isinstance(kind, inspect.LiteralType) and isinstance(value, str):
-        remedy = suggestion(value, map(str, kind.values))
-    found.append(Mismatch(where, f"{dotted(where)} is {quoted(value)}, but must be {wanted}", remedy))
-    return NODEFAULT
+def _errors(data: Any, model: Any) -> "Iterable[ValidationError]":
+    from jsonschema import Draft202012Validator as Standard
+    from jsonschema.validators import extend
+
+    # JSON Schema counts 2.0 as a whole number, and msgspec does not.
+    types = Standard.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
+    validator = extend(Standard, type_checker=types)  # type: ignore[no-untyped-call]
+    return list(validator(msgspec.json.schema(model)).iter_errors(data))
 
 
-def _fit_struct(
-    value: dict[str, Any], kind: inspect.StructType, where: KeyPath, found: list[Mismatch]
-) -> Any:
-    fields = {field.encode_name: field for field in kind.fields}
-    kept = {}
-    hints = ""
-    for key, member in value.items():
-        if key not in fields:
-            hint = suggestion(key, fields)
-            hints += hint if hint.endswith("?") else ""
-            found.append(Mismatch((*where, key), f"unknown key {quoted(key)} in {dotted(where)}", hint))
-        elif (fitted := _fit(member, fields[key].type, (*where, key), found)) is not NODEFAULT:
-            kept[key] = fitted
-    for name, field in fields.items():
-        if field.required and name not in value and f'"{name}"' not in hints:
-            wanted = _judge(None, field.type)[1]
-            found.append(Mismatch(where, f'{dotted(where)} lacks the key "{name}"', f"Add it, as {wanted}."))
-    return kept
+def _causes(errors: "Iterable[ValidationError]") -> "Iterator[ValidationError]":
+    """Where several types are allowed, the errors for the type that the value has, or else for the first."""
+    for error in errors:
+        if not error.context:
+            yield error
+            continue
+        choices = [each for each in error.context if each.validator_value != "null"]
+        of_its_type = [each for each in choices if each.relative_path or each.validator != "type"]
+        yield from _causes(of_its_type or choices[:1])
 
 
-def _judge(value: Any, kind: inspect.Type) -> tuple[bool, str]:
-    """Whether a value fits a type that has no parts, and the type in words."""
-    if isinstance(kind, inspect.LiteralType):
-        fits = any(type(value) is type(choice) and value == choice for choice in kind.values)
-        return fits, " or ".join(map(quoted, kind.values))
-    if isinstance(kind, inspect.IntType | inspect.FloatType):
-        whole = isinstance(kind, inspect.IntType)
-        least = kind.ge if kind.gt is None else kind.gt + 1
-        fits = type(value) in ((int,) if whole else (int, float)) and least <= value <= kind.le
-        return fits, f"a {'whole ' * whole}number from {least:,} to {kind.le:,}"
-    if isinstance(kind, inspect.StrType):
-        fits = isinstance(value, str) and len(value) >= (kind.min_length or 0)
-        return fits, "text that is not empty" if kind.min_length else "text"
-    if isinstance(kind, inspect.BoolType):
-        return isinstance(value, bool), "true or false"
-    if isinstance(kind, inspect.DictType) and kind.min_length:
-        return False, "an object with at least one entry"
-    return False, "a list" if isinstance(kind, inspect.CollectionType) else "an object"
+def _remove(data: Any, where: KeyPath) -> None:
+    parent = reduce(getitem, where[:-1], data)
+    if isinstance(parent, list):
+        parent[int(where[-1])] = NODEFAULT  # The other items keep their index.
+    else:
+        parent.pop(where[-1], None)
+
+
+def _unknown_keys(error: Any, where: KeyPath) -> Iterator[Mismatch]:
+    known = error.schema["properties"]
+    for key in (key for key in error.instance if key not in known):
+        yield Mismatch((*where, key), f"unknown key {quoted(key)} in {dotted(where)}", suggestion(key, known))
+
+
+def _missing_keys(error: Any, where: KeyPath) -> Iterator[Mismatch]:
+    """A key that is only misspelt is reported once, as an unknown key."""
+    hints = {mismatch.help for mismatch in _unknown_keys(error, where)}
+    for key in error.validator_value:
+        if key not in error.instance and suggestion(key, [key]) not in hints:
+            wanted = _wanted(error.schema["properties"][key])
+            yield Mismatch(where, f'{dotted(where)} lacks the key "{key}"', f"Add it, as {wanted}.")
+
+
+def _wrong_value(error: Any, where: KeyPath) -> Mismatch:
+    value, choices = error.instance, error.schema.get("enum")
+    remedy = (
+        suggestion(value, map(str, choices)) if choices and isinstance(value, str) else "Correct the value."
+    )
+    return Mismatch(where, f"{dotted(where)} is {quoted(value)}, but must be {_wanted(error.schema)}", remedy)
+
+
+def _wanted(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return " or ".join(map(quoted, schema["enum"]))
+    if "maximum" in schema:
+        least = schema["minimum"] if "minimum" in schema else schema["exclusiveMinimum"] + 1
+        return f"a {'whole ' * (schema['type'] == 'integer')}number from {least:,} to {schema['maximum']:,}"
+    not_empty = (words for keyword, words in _NOT_EMPTY.items() if keyword in schema)
+    return next(not_empty, None) or _TYPE_NAMES[schema.get("type", "object")]
