@@ -108,3 +108,69 @@ def test_a_policy_that_only_the_change_has_is_never_used(repo, lanes, pull_reque
 def test_a_pull_request_event_without_a_base_fails(repo, lanes):
     repo.commit()
     assert repo.run(*ROUTE, "--prompt", PUBLIC, env={"GITHUB_EVENT_NAME": "pull_request"}).returncode == 2
+
+
+@pytest.fixture
+def stale_clone(repo, lanes):
+    """It is on the branch `old`, and was made before main called docs/ secret."""
+    repo.commit({"docs/a.md": "# A\n", "src/a.py": "print(1)\n"})
+    repo.git("branch", "old")
+    repo.git("clone", "-q", "--branch", "old", repo.root.as_uri(), "../runner")
+    repo.policy(**lanes.keys, secret_globs=["docs/**"])
+    repo.commit()
+    return Scratch(repo.root.parent / "runner")
+
+
+def github(tmp_path, name, event, **variables):
+    (tmp_path / "event.json").write_text(json.dumps(event | {"repository": {"default_branch": "main"}}))
+    return {"GITHUB_EVENT_NAME": name, "GITHUB_EVENT_PATH": str(tmp_path / "event.json")} | variables
+
+
+def test_what_the_default_branch_calls_secret_is_secret_in_every_job(repo, stale_clone, tmp_path):
+    main, old = repo.git("rev-parse", "main", "old").split()
+    into_old = {"pull_request": {"base": {"sha": old, "ref": "old"}}}
+    assert stale_clone.json(*ROUTE, "docs")["lane"] == "remote"
+    for env in (
+        {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"},
+        {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "old", "CI_DEFAULT_BRANCH": "main"},
+        {"CI_COMMIT_BRANCH": "old", "CI_COMMIT_SHA": old, "CI_DEFAULT_BRANCH": "main"},
+        github(tmp_path, "pull_request_target", into_old, GITHUB_SHA=main),
+        github(tmp_path, "pull_request", into_old),
+        github(tmp_path, "push", into_old, GITHUB_SHA=old, GITHUB_REF="refs/heads/old"),
+    ):
+        lanes = [stale_clone.json(*ROUTE, path, env=env)["lane"] for path in ("docs", "src")]
+        assert lanes == ["local", "remote"], env
+
+
+def test_pull_request_target_does_not_take_an_old_branchs_remote(repo, stale_clone, tmp_path):
+    repo.policy()
+    main, old = repo.commit(), repo.git("rev-parse", "old")
+    env = github(tmp_path, "pull_request_target", {"pull_request": {"base": {"sha": old}}}, GITHUB_SHA=main)
+    assert stale_clone.json(*ROUTE, "src", env=env)["reason"] == "no_remote"
+
+
+def test_a_gitlab_runner_that_cannot_fetch_does_not_trust_its_old_branches(repo, stale_clone):
+    stale_clone.git("remote", "set-url", "origin", (repo.root.parent / "gone").as_uri())
+    done = stale_clone.run(*ROUTE, "docs", env={"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"})
+    assert (done.returncode, "git fetch" in done.stderr) == (2, True)
+
+
+def test_the_remedy_for_a_merge_group_of_several_commits_works(repo, lanes, tmp_path):
+    base = repo.commit({"docs/a.md": "# A\n"})
+    repo.git("switch", "-qc", "queue")
+    for _ in range(3):
+        repo.commit()
+    env = github(tmp_path, "merge_group", {"merge_group": {"base_sha": base, "base_ref": "refs/heads/main"}})
+    clone, gone = shallow_clone(repo, "queue"), (repo.root.parent / "gone").as_uri()
+    clone.git("remote", "set-url", "origin", gone)
+    assert "fetch-depth: 0" in clone.run(*ROUTE, "docs", env=env).stderr
+    clone.git("fetch", "-q", "--unshallow", repo.root.as_uri(), "+refs/heads/*:refs/remotes/origin/*")
+    assert clone.json(*ROUTE, "docs", env=env)["lane"] == "remote"
+
+
+def test_a_job_on_the_default_branch_needs_no_fetch(repo, lanes, tmp_path):
+    head = repo.commit({"docs/a.md": "# A\n"})
+    clone = shallow_clone(repo, "main")
+    clone.git("remote", "set-url", "origin", (repo.root.parent / "gone").as_uri())
+    env = github(tmp_path, "schedule", {}, GITHUB_SHA=head, GITHUB_REF="refs/heads/main")
+    assert clone.json(*ROUTE, "docs", env=env)["lane"] == "remote"

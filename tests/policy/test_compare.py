@@ -44,6 +44,10 @@ def compare(old, new):
         ({"local": {}}, "runtime is removed"),
         ({"fail_closed_on_path_delay": False}, "fail_closed_on_path_delay"),
         ({"offline_policy": "local_queue"}, "offline_policy"),
+        ({"sandbox": {"read": ["~/.m2"]}}, 'may now read "~/.m2"'),
+        ({"sandbox": {"env": ["JAVA_HOME"]}}, '"JAVA_HOME"'),
+        ({"local": LOCAL | {"context_tokens": 4096}}, "context_tokens"),
+        ({"ledger_days": 1}, "ledger_days"),
         ({"router_url": "http://127.0.0.1:7001"}, "router_url"),
     ],
 )
@@ -63,3 +67,10 @@ def test_a_new_or_moved_remote():
 def test_order_matters_only_with_a_negation():
     assert compare({"secret_globs": ["a", "b"]}, {"secret_globs": ["b", "a"]}) == []
     assert compare({"secret_globs": ["!a", "*"]}, {"secret_globs": ["*", "!a"]})
+
+
+@pytest.mark.parametrize("cap", [None, 2000])
+def test_a_higher_or_lifted_cap_on_tokens(cap):
+    capped, freer = ({"remote": REMOTE | {"daily_tokens": each}} for each in (1000, cap))
+    assert "daily_tokens" in compare(capped, freer)[0]
+    assert compare(freer, capped) == []

@@ -29,7 +29,10 @@ FULL = POLICY | {
         "paths": ["docs/**"],
         "tools": ["pytest"],
         "max_bytes": 9,
+        "model": {"*haiku*": "small", "*": "large"},
+        "apis": ["chat"],
     },
+    "sandbox": {"read": ["/opt/jdk"], "env": ["JAVA_HOME"]},
     "allow": [{"rule": "remote-mcp", "path": ".mcp.json", "reason": "docs", "host": "mcp.example.com"}],
 }
 TEXT = json.dumps(FULL, indent=2, ensure_ascii=False)
@@ -104,6 +107,17 @@ def test_every_problem_is_reported_with_its_line_value_and_a_suggestion():
         ({"remote": {"url": "http://llm.example.com/v1"}}, "unencrypted"),
         ({"remote": {"url": "https://llm.example.com:99999/v1"}}, "not an http"),
         ({"remote": {"paths": ["**"]}}, 'lacks the key "url"'),
+        ({"local": {"model": {"*haiku*": "small", "*": "big:120b-cloud"}}}, "cloud"),
+        ({"local": {"model": {"*": 3}}}, "local.model.* is 3, but must be text"),
+        ({"local": {"model": []}}, "must be text"),
+        ({"local": {"apis": ["chats"]}}, 'Did you mean "chat"?'),
+        ({"local": {"apis": []}}, "at least one"),
+        ({"wait_budget_ms": 2.0}, "whole number"),
+        ({"sandbox": {"read": ["~/"]}}, "everything"),
+        ({"sandbox": {"read": ["data"]}}, "not a plain path"),
+        ({"sandbox": {"read": ["~/a/../.."]}}, "not a plain path"),
+        ({"sandbox": {"env": ["A=1"]}}, "not the name"),
+        ({"sandbox": {"env": ["SPILLGATE_REMOTE_API_KEY"]}}, "lane's key"),
         ({"router_url": "http://0.0.0.0:7466"}, "loopback"),
         ({"secret_patterns": {"a": "("}}, "secret_patterns.a"),
         ({"allow": [{"rule": "remote-defualt", "path": "a", "reason": "x"}]}, 'mean "remote-default"'),
@@ -191,3 +205,8 @@ def test_what_is_local(url, local):
 def test_cloud_models():
     assert all(map(is_cloud_model, ["a:cloud", "a:120b-cloud", "a:20b:CLOUD "]))
     assert not any(map(is_cloud_model, ["my-cloud", "cloud:7b", "a:cloudy", "host:5000/my-cloud"]))
+
+
+def test_model_tiers():
+    remote = parse_policy(TEXT.encode()).remote
+    assert list(map(remote.model_for, ["Claude-Haiku-4", "gpt-5", "small"])) == ["small", "large", "small"]

@@ -11,7 +11,20 @@ import click
 from spillgate.display import log_safe
 from spillgate.errors import SpillgateError
 
-COMMANDS = ("init", "check", "classify", "route", "run", "serve", "queue", "audit", "doctor", "explain")
+COMMANDS = (
+    "init",
+    "check",
+    "classify",
+    "review",
+    "route",
+    "run",
+    "serve",
+    "queue",
+    "release",
+    "audit",
+    "doctor",
+    "explain",
+)
 # Entry points of the hooks and the Action, which people do not type.
 _PLUMBING = ("hook", "action")
 
@@ -22,6 +35,8 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS + _PLUMBING:
+            return None
+        if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{cmd_name}.py")):
             return None
         command: click.Command = import_module(f"spillgate.cli.{cmd_name}").command
         return command
@@ -36,6 +51,9 @@ class _LazyGroup(click.Group):
             ctx.exit(130)
         except (SpillgateError, OSError) as error:
             click.echo(log_safe(f"spillgate: {error}"), err=True)
+            ctx.exit(2)
+        except MemoryError:
+            click.echo("spillgate: ran out of memory; raise the limit, or name fewer files", err=True)
             ctx.exit(2)
         except Exception as error:
             if os.environ.get("SPILLGATE_DEBUG"):

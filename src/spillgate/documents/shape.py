@@ -42,7 +42,8 @@ def conform(data: Any, model: Any) -> tuple[Any, list[Mismatch]]:
         pass
     else:
         return data, []
-    fitting, found = [copy.deepcopy(data)], []
+    fitting = [copy.deepcopy(data)]
+    found: list[Mismatch] = []
     for error in _causes(_errors(data, model)):
         where = tuple(error.absolute_path)
         if error.validator == "additionalProperties":

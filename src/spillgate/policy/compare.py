@@ -20,9 +20,8 @@ class Loosening(NamedTuple):
 def loosenings(old: Policy | None, new: Policy) -> Iterator[Loosening]:
     """Against no policy at all, only the exceptions that `new` makes are listed."""
     if old is None:
-        empty = {
-            name: getattr(NO_POLICY, name) for name in ("known_fakes", "allow_emails", "local_hosts", "allow")
-        }
+        exceptions = ("known_fakes", "allow_emails", "local_hosts", "allow", "sandbox")
+        empty = {name: getattr(NO_POLICY, name) for name in exceptions}
         old = replace(new, remote=None, **empty)
     yield from _secrets(old, new)
     yield from _exceptions(old, new)
@@ -33,12 +32,14 @@ def loosenings(old: Policy | None, new: Policy) -> Iterator[Loosening]:
 
 
 def _added(old: Sequence[object], new: Sequence[str]) -> list[tuple[int, str]]:
-    return [(index, item) for index, item in enumerate(new) if item not in old]
+    known = set(old)
+    return [(index, item) for index, item in enumerate(new) if item not in known]
 
 
 def _reordered(old: Sequence[str], new: Sequence[str]) -> bool:
     """Order matters only where there is a `!` glob."""
-    moved = [glob for glob in old if glob in new] != [glob for glob in new if glob in old]
+    kept = set(old) & set(new)
+    moved = [glob for glob in old if glob in kept] != [glob for glob in new if glob in kept]
     return moved and any(glob.startswith("!") for glob in new)
 
 
@@ -66,6 +67,12 @@ def _exceptions(old: Policy, new: Policy) -> Iterator[Loosening]:
     for index, host in _added(old.local_hosts, new.local_hosts):
         yield Loosening(
             ("local_hosts", index), f"{quoted(host)} now counts as a local host, and may get secrets"
+        )
+    for index, path in _added(old.sandbox.read, new.sandbox.read):
+        yield Loosening(("sandbox", "read", index), f"a sandboxed command may now read {quoted(path)}")
+    for index, name in _added(old.sandbox.env, new.sandbox.env):
+        yield Loosening(
+            ("sandbox", "env", index), f"a sandboxed command now gets the variable {quoted(name)}"
         )
     allowed = {(entry.rule, entry.path, entry.host) for entry in old.allow}
     for index, entry in enumerate(new.allow):
@@ -98,6 +105,10 @@ def _remote(old: Remote | None, new: Remote | None) -> Iterator[Loosening]:
         yield Loosening(("remote", "tools", index), f"the tool {quoted(tool)} may now run on the remote side")
     if new.max_bytes > old.max_bytes:
         yield _moved(("remote", "max_bytes"), old.max_bytes, new.max_bytes, "larger payloads may leave")
+    if old.daily_tokens and (new.daily_tokens is None or new.daily_tokens > old.daily_tokens):
+        yield _moved(
+            ("remote", "daily_tokens"), old.daily_tokens, new.daily_tokens, "more may leave each day"
+        )
 
 
 def _surface(name: str, old: Surface | None, new: Surface) -> Iterator[Loosening]:
@@ -122,6 +133,11 @@ def _budgets(old: Policy, new: Policy) -> Iterator[Loosening]:
         yield _moved(
             ("local", "ms_per_job"), old.local.ms_per_job, new.local.ms_per_job, "a shorter queue overflows"
         )
+    before, after = old.local.context_tokens, new.local.context_tokens
+    if after and (before is None or after < before):
+        yield _moved(("local", "context_tokens"), before, after, "shorter requests may overflow")
+    if new.ledger_days < old.ledger_days:
+        yield _moved(("ledger_days",), old.ledger_days, new.ledger_days, "the record of what left is shorter")
     if new.awake_budget_s < old.awake_budget_s:
         yield _moved(("awake_budget_s",), old.awake_budget_s, new.awake_budget_s, "shorter jobs leave")
     if old.fail_closed_on_path_delay and not new.fail_closed_on_path_delay:

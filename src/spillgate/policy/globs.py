@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 _NEVER = "(?!)"
@@ -14,6 +15,8 @@ _CLASSES = {
     "graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~", "space": " \t\n\r",
     "upper": "A-Z", "xdigit": "0-9a-fA-F",
 }  # fmt: skip
+
+_Joined = list[tuple[re.Pattern[str], bool]]
 
 
 class _Glob(NamedTuple):
@@ -27,9 +30,9 @@ class GlobSet:
 
     def __init__(self, patterns: Iterable[str]) -> None:
         globs = [_translate(pattern) for pattern in patterns][::-1]
-        self._negated = [glob.negated for glob in globs]
-        self._file = _first_of(_NEVER if glob.folders_only else glob.regex for glob in globs)
-        self._folder = _first_of(glob.regex for glob in globs)
+        self._folder = _joined(globs)
+        files = [glob for glob in globs if not glob.folders_only]
+        self._file = _joined(files) if len(files) < len(globs) else self._folder
         self._covered_folders = {"": False}
 
     def matches(self, path: str) -> bool:
@@ -38,7 +41,7 @@ class GlobSet:
     def verdict(self, path: str) -> bool | None:
         """True if a glob covers the file, False if a `!` glob takes it out, None if none speaks of it."""
         path = unicodedata.normalize("NFC", path)
-        return self.covers_folder(path.rpartition("/")[0]) or self._last_word(self._file, path)
+        return self.covers_folder(path.rpartition("/")[0]) or _last_match(self._file, path)
 
     def covers_folder(self, folder: str) -> bool:
         """As in git, no `!` glob reaches a file under a covered folder."""
@@ -47,12 +50,8 @@ class GlobSet:
             if len(self._covered_folders) > 100_000:
                 self._covered_folders = {"": False}
             steps = _ancestry(unicodedata.normalize("NFC", folder))
-            known = self._covered_folders[folder] = any(self._last_word(self._folder, step) for step in steps)
+            known = self._covered_folders[folder] = any(_last_match(self._folder, step) for step in steps)
         return known
-
-    def _last_word(self, globs: re.Pattern[str], path: str) -> bool | None:
-        match = globs.fullmatch(path)
-        return not self._negated[match.lastindex - 1] if match and match.lastindex else None
 
 
 class Allowlist:
@@ -90,8 +89,19 @@ def _ancestry(path: str) -> list[str]:
     return list(accumulate(path.split("/"), "{}/{}".format))
 
 
-def _first_of(regexes: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(f"({regex})" for regex in regexes) or _NEVER, re.DOTALL | re.IGNORECASE)
+def _joined(globs: list[_Glob]) -> _Joined:
+    """One expression for each run of globs of one sign. With a group for each glob, `re` is quadratic."""
+    return [
+        (re.compile("|".join(glob.regex for glob in run), re.DOTALL | re.IGNORECASE), not negated)
+        for negated, run in groupby(globs, attrgetter("negated"))
+    ]
+
+
+def _last_match(globs: _Joined, path: str) -> bool | None:
+    for expression, covers in globs:
+        if expression.fullmatch(path):
+            return covers
+    return None
 
 
 def _translate(pattern: str) -> _Glob:

@@ -1,10 +1,11 @@
 """The policy that routing goes by. On a pull request, that is the base branch's."""
 
 import hashlib
+from collections.abc import Iterator
 
-from spillgate.errors import SpillgateError, Unreadable
+from spillgate.errors import Missing, SpillgateError, Unreadable
 from spillgate.files import stamp
-from spillgate.policy.base import pull_request_base
+from spillgate.policy.base import ci_commits
 from spillgate.policy.load import PolicyFile, PolicyMissing, parse_policy
 from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
@@ -12,19 +13,19 @@ from spillgate.repo.trees import GitTree
 
 
 class GoverningPolicy:
-    """`change` is a pull request's own policy: it can call more things secret, and nothing else."""
+    """Those in `stricter`, such as a pull request's own, can only call more things secret."""
 
     def __init__(self, repo: Repo, file: PolicyFile) -> None:
         self.file = file
-        self.change: Policy | None = None
         self._changed = False
         self._stamp = stamp(file.path)
         self._own_source = self._read_own()
-        commit = pull_request_base(repo)
-        self.base = GitTree(repo, commit) if commit else None
+        commits = ci_commits(repo)
+        self.base = GitTree(repo, commits.base) if commits.base else None
         source, name = self._own_source, file.name
+        stricter = list(_committed_policies(repo, commits.others, name)) if file.inside else []
         if self.base and file.inside:
-            self.change = None if source is None else parse_policy(source, name)
+            stricter += [] if source is None else [parse_policy(source, name)]
             try:
                 source, name = self.base.read(name), f"(base branch) {name}"
             except Unreadable as error:
@@ -34,6 +35,8 @@ class GoverningPolicy:
         if source is None:
             raise PolicyMissing(name)
         self.policy = parse_policy(source, name)
+        self.stricter = tuple(each for each in stricter if each != self.policy)
+        self.change = self.stricter[0] if self.stricter else None
         self.sha256 = hashlib.sha256(source).hexdigest()
 
     def has_changed(self) -> bool:
@@ -51,3 +54,14 @@ class GoverningPolicy:
             return self.file.read()
         except PolicyMissing:
             return None
+
+
+def _committed_policies(repo: Repo, commits: tuple[str, ...], name: str) -> Iterator[Policy]:
+    for commit in commits:
+        label = f"(commit {commit[:10]}) {name}"
+        try:
+            yield parse_policy(GitTree(repo, commit).read(name), label)
+        except Missing:
+            continue
+        except Unreadable as error:
+            raise SpillgateError(f"cannot read {label}: {error}") from None

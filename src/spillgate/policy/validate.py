@@ -31,6 +31,7 @@ def faults(data: Data) -> Iterator[Fault]:
     yield from _surfaces(data)
     yield from _globs(data)
     yield from _urls(data)
+    yield from _sandbox(data.get("sandbox", {}))
     for index, entry in _items(data, "local_hosts", str):
         if mistake := local_host_mistake(entry):
             remedy = "List only machines of your own, as gpu.lan or 10.0.0.0/24, with no scheme or port."
@@ -79,6 +80,25 @@ def _globs(data: Data) -> Iterator[Fault]:
     for where, glob in globs:
         if mistake := glob_mistake(glob):
             yield Fault(where, *mistake, rule="glob-invalid")
+
+
+def _sandbox(sandbox: Data) -> Iterator[Fault]:
+    for index, path in _items(sandbox, "read", str):
+        where = ("sandbox", "read", index)
+        if not path.startswith(("/", "~/")) or ".." in path.split("/") or re.search(r"[\0*?$]", path):
+            yield Fault(
+                where, "is not a plain path", "Write it from / or ~/, as /opt/jdk or ~/.m2/repository."
+            )
+        elif not path.lstrip("~").strip("/."):
+            yield Fault(where, "would show the command everything", "Name the folders that it needs.")
+    for index, name in _items(sandbox, "env", str):
+        where = ("sandbox", "env", index)
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            yield Fault(
+                where, "is not the name of a variable", "Write the name alone, as JAVA_HOME.", hide=True
+            )
+        elif name in (LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE):
+            yield Fault(where, "is a lane's key", "Remove it. The router adds the key to each request.")
 
 
 def _urls(data: Data) -> Iterator[Fault]:
