@@ -64,12 +64,11 @@ def test_estimates_stand_beside_their_measured_p95(repo):
     assert [(e["assumed"], e["measured_p95"], e["paste"]) for e in review["estimates"]] == [
         (4000, 9500, '"ms_per_job": 9500'),
         (60, 300, "--seconds 300"),
-        (180, 475, '"generation_ms": 475'),
     ]
     assert [surface["prework_dominates"] for surface in review["surfaces"]] == [False, True]
     text = repo.run("audit").stdout
     assert f"prework     {'█' * 18}{'·' * 12} 900 ms" in text
-    assert "Prework has become the main cost" in text
+    assert "(prework) has become the main cost" in text
 
 
 def test_several_ledgers_and_since(repo):
@@ -121,3 +120,54 @@ def test_what_cannot_be_audited_exits_2(repo, content, args, words):
     done = repo.run("audit", *args)
     assert done.returncode == 2
     assert words in done.stderr
+
+
+def requests(decision, outcome, count=20):
+    ids = [{"id": f"r{n}"} for n in range(count)]
+    return [record for each in ids for record in (decision | each, OUTCOME | outcome | each)]
+
+
+@pytest.mark.parametrize(("first_byte_ms", "paste"), [(540, '"generation_ms": 500'), (1540, None)])
+def test_generation_is_proposed_only_while_the_deadline_still_fits(repo, first_byte_ms, paste):
+    repo.policy()
+    write(repo, *requests(DECISION, {"first_byte_ms": first_byte_ms, "total_ms": 2000}))
+    assert [estimate["paste"] for estimate in repo.json("audit")["estimates"]] == [paste]
+
+
+@pytest.mark.parametrize(("total_ms", "paste"), [(18_000, '"ms_per_job": 3000'), (60, None), (1e15, None)])
+def test_a_job_time_is_proposed_only_if_the_queues_seen_would_still_overflow(repo, total_ms, paste):
+    repo.policy()
+    write(repo, *requests(LOCAL | {"queue_depth": 5}, {"lane": "local", "total_ms": total_ms}))
+    assert [estimate["paste"] for estimate in repo.json("audit")["estimates"]] == [paste]
+
+
+def test_work_counts_where_it_ended_up(repo):
+    write(repo, DECISION, OUTCOME | {"lane": "local", "reason": "remote_unreachable", "note": "fell back"})
+    (surface,) = repo.json("audit")["surfaces"]
+    assert (surface["lanes"], surface["reasons"]) == ({"local": 1}, {"remote_unreachable": 1})
+    assert "1 fell back from the remote" in repo.run("audit").stdout
+
+
+def test_tokens_by_day_and_lane(repo):
+    used = OUTCOME | {"time": "2027-01-01T10:00:00Z", "input_tokens": 1000, "output_tokens": 5}
+    write(repo, DECISION, used, used, used | {"lane": "local"}, used | {"time": "2027-01-02T00:00:00Z"})
+    assert [list(row.values()) for row in repo.json("audit")["tokens"]] == [
+        ["2027-01-01", "local", 1000, 5],
+        ["2027-01-01", "remote", 2000, 10],
+        ["2027-01-02", "remote", 1000, 5],
+    ]
+    assert "2,000 in" in repo.run("audit").stdout
+
+
+def test_causes_are_ranked_with_the_requests_that_they_pinned(repo):
+    held = LOCAL | {"secret_class": "secret", "sanitized": False, "may_offload": False}
+    twice = [{"rule": "named-secret", "path": "tests/a.py", "line": line} for line in (1, 2)]
+    write(
+        repo,
+        held | {"id": "a", "findings": [{"rule": "email"}]},
+        held | {"id": "b", "findings": twice},
+        *(LOCAL | {"id": f"p{n}", "reason": "pinned_local", "pinned_by": "b"} for n in range(2)),
+    )
+    summary = repo.json("audit")
+    assert list(summary["rules"].items()) == [("named-secret", 3), ("email", 1)]
+    assert summary["causes"][0] == {"rule": "named-secret", "path": "tests/a.py", "held": 3}

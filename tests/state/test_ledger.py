@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 from support import PUBLIC, SPILLGATE
@@ -70,3 +71,19 @@ def test_the_state_is_private_and_a_fifo_does_not_hang(tmp_path):
     os.mkfifo(path)
     with pytest.raises(ledger.LedgerError):
         Ledger(tmp_path).append(record)
+
+
+def test_rotation_deletes_only_rotated_ledgers_that_are_past_their_days(tmp_path, monkeypatch):
+    folder = tmp_path / ".spillgate"
+    folder.mkdir()
+    ages = {
+        "ledger-20200101T000000-aaaa.jsonl": 31,
+        "ledger-20200102T000000-bbbb.jsonl": 29,
+        "mine.jsonl": 99,
+    }
+    for name, days in ages.items():
+        (folder / name).touch()
+        os.utime(folder / name, (time.time() - days * 86_400,) * 2)
+    monkeypatch.setattr(ledger, "ROTATE_AT_BYTES", 1)
+    Ledger(tmp_path, keep_days=30).append(Outcome(id="a", event="run", lane="local"))
+    assert [(folder / name).exists() for name in ages] == [False, True, True]

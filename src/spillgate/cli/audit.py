@@ -14,7 +14,8 @@ from spillgate.errors import SpillgateError
 from spillgate.output.audit import audit_markdown, audit_text, story_text
 from spillgate.policy.load import PolicyFile
 from spillgate.repo.git import STATE_FOLDER, Repo
-from spillgate.state.audit import Audit, contradictions, outcome_contradictions
+from spillgate.state.audit.contradictions import contradictions, outcome_contradictions
+from spillgate.state.audit.tally import Tally
 from spillgate.state.reader import LedgerReader
 from spillgate.state.records import Decision, Outcome, timestamp
 
@@ -36,9 +37,10 @@ def command(
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """Review the ledger, or tell one decision's story. Exit 1 on contradictions.
+    """Show where work went and what kept it local. With an ID, explain that one decision.
 
-    A LEDGER is a file or a folder of them; the default is this repository's.
+    A LEDGER is a file of recorded decisions, or a folder of such files. The default is this repository's.
+    The exit status is 1 if the ledger shows that something left which should not have.
 
     \b
     Examples:
@@ -54,12 +56,12 @@ def command(
     if ids:
         ctx.exit(_tell(reader, ids[0], output_format))
     policy = PolicyFile.locate(repo, policy_path).load_optional(required=policy_path is not None)
-    review = Audit(reader, _start(since) if since else "").review(policy)
+    summary = Tally(reader, _start(since) if since else "").summary(policy)
     if output_format == "json":
-        echo_json(msgspec.to_builtins(review) | {"damaged_lines": reader.damaged})
+        echo_json(msgspec.to_builtins(summary) | {"damaged_lines": reader.damaged})
     else:
-        echo_text((audit_text if output_format == "text" else audit_markdown)(review, reader.damaged))
-    ctx.exit(1 if review.contradiction_count else 0)
+        echo_text((audit_text if output_format == "text" else audit_markdown)(summary, reader.damaged))
+    ctx.exit(1 if summary.contradiction_count else 0)
 
 
 def _start(since: str) -> str:

@@ -3,64 +3,81 @@
 from collections.abc import Mapping, Sequence
 
 import click
+from msgspec.structs import astuple
 
 from spillgate.display import counted, printable
 from spillgate.output.decision import render_decision
 from spillgate.output.github import table
-from spillgate.state.audit import Review, SurfaceReview
+from spillgate.state.audit.summary import Cause, Estimate, Summary, SurfaceSummary
 from spillgate.state.records import Decision, Outcome
 
 _BAR_WIDTH = 30
-_PREWORK_ADVICE = "Prework has become the main cost. Name fewer paths, or exclude generated files."
+_PREWORK_ADVICE = "Scanning (prework) has become the main cost. Name fewer paths, or exclude generated files."
 
 
-def audit_text(review: Review, damaged: int) -> str:
+def audit_text(summary: Summary, damaged: int) -> str:
     lines = []
-    for surface in review.surfaces:
+    for surface in summary.surfaces:
         deadline = f", deadline {surface.deadline_ms:,} ms" if surface.deadline_ms else ""
         lines.append(
             click.style(
                 f"{printable(surface.name)}: {counted(surface.decisions, 'decision')}{deadline}", bold=True
             )
         )
-        lines += [f"  lanes       {_counts(surface.lanes)}", f"  reasons     {_counts(surface.reasons)}"]
+        lines += [f"  lanes       {_lanes(surface)}", f"  reasons     {_counts(surface.reasons)}"]
         lines += [f"  {clock:<11} {bar} {ms}" for clock, bar, ms in _clocks(surface)]
         lines += [f"  {_PREWORK_ADVICE}", ""] if surface.prework_dominates else [""]
-    for estimate in review.estimates:
+    if summary.rules:
+        lines += [click.style("What kept work local", bold=True), f"  rules       {_counts(summary.rules)}"]
+        for cause in summary.causes:
+            lines += [f"  {cause.held:>10,}  {_place(cause)}", f"              {_next_step(cause)}"]
+        lines.append("")
+    if summary.tokens:
+        lines.append(click.style("Tokens", bold=True))
+        lines += [
+            printable(f"  {each.day}  {each.lane:<6}  {each.input:>13,} in  {each.output:>11,} out")
+            for each in summary.tokens
+        ]
+        lines.append("")
+    for estimate in summary.estimates:
         lines.append(
             f"{printable(estimate.name)}: assumed {_number(estimate.assumed)}, measured p95 "
-            f"{_number(estimate.measured_p95)} over {counted(estimate.samples, 'sample')}. "
-            f"Paste: {estimate.paste}"
+            f"{_number(estimate.measured_p95)} over {counted(estimate.samples, 'sample')}. {_advice(estimate)}"
         )
-    for found in review.contradictions:
+    for found in summary.contradictions:
         label = click.style("contradiction:", fg="red")
         lines.append(f"{label} " + printable(f"{found.what} ({found.surface}, {found.time}, id {found.id})"))
-    return "\n".join([*lines, _verdict(review, damaged)])
+    return "\n".join([*lines, _verdict(summary, damaged)])
 
 
-def audit_markdown(review: Review, damaged: int) -> str:
-    surfaces = review.surfaces
+def audit_markdown(summary: Summary, damaged: int) -> str:
+    surfaces = summary.surfaces
     parts = [
         "### spillgate audit",
-        _verdict(review, damaged),
+        _verdict(summary, damaged),
         table(
             ("contradiction", "surface", "time", "id"),
-            [(c.what, c.surface, c.time, c.id) for c in review.contradictions],
+            [(c.what, c.surface, c.time, c.id) for c in summary.contradictions],
         ),
         table(
             ("surface", "lanes", "reasons"),
-            [(s.name, _counts(s.lanes), _counts(s.reasons)) for s in surfaces],
+            [(s.name, _lanes(s), _counts(s.reasons)) for s in surfaces],
         ),
         table(
             ("surface", "deadline (ms)", "clock", "share of the deadline", "p95"),
             [(s.name, s.deadline_ms, *clock) for s in surfaces for clock in _clocks(s)],
         ),
         table(("surface", "advice"), [(s.name, _PREWORK_ADVICE) for s in surfaces if s.prework_dominates]),
+        table(("rule", "kept local"), list(summary.rules.items())),
         table(
-            ("estimate", "assumed", "measured p95", "samples", "paste"),
+            ("cause", "kept local", "next step"), [(_place(c), c.held, _next_step(c)) for c in summary.causes]
+        ),
+        table(("day", "lane", "tokens in", "tokens out"), list(map(astuple, summary.tokens))),
+        table(
+            ("estimate", "assumed", "measured p95", "samples", "advice"),
             [
-                (e.name, _number(e.assumed), _number(e.measured_p95), e.samples, e.paste)
-                for e in review.estimates
+                (e.name, _number(e.assumed), _number(e.measured_p95), e.samples, _advice(e))
+                for e in summary.estimates
             ],
         ),
     ]
@@ -93,7 +110,26 @@ def story_text(decision: Decision, outcomes: Sequence[Outcome], contradictions: 
     )
 
 
-def _clocks(surface: SurfaceReview) -> list[tuple[str, str, str]]:
+def _lanes(surface: SurfaceSummary) -> str:
+    fallbacks = f" ({surface.fallbacks:,} fell back from the remote)" if surface.fallbacks else ""
+    return _counts(surface.lanes) + fallbacks
+
+
+def _place(cause: Cause) -> str:
+    return printable(f"{cause.rule} in {cause.path}" if cause.path else cause.rule)
+
+
+def _next_step(cause: Cause) -> str:
+    return printable(f"spillgate explain {cause.rule}")
+
+
+def _advice(estimate: Estimate) -> str:
+    if estimate.paste:
+        return f"Paste: {estimate.paste}"
+    return "Leave it: with the measured value and today's deadline and wait budget, nothing would overflow."
+
+
+def _clocks(surface: SurfaceSummary) -> list[tuple[str, str, str]]:
     clocks = surface.clocks_p95_ms | {"total": sum(filter(None, surface.clocks_p95_ms.values()))}
     scale = surface.deadline_ms or clocks["total"] or 1
     rows = []
@@ -110,14 +146,14 @@ def _clocks(surface: SurfaceReview) -> list[tuple[str, str, str]]:
     return rows
 
 
-def _verdict(review: Review, damaged: int) -> str:
+def _verdict(summary: Summary, damaged: int) -> str:
     found = (
-        counted(review.contradiction_count, "contradiction")
-        if review.contradiction_count
+        counted(summary.contradiction_count, "contradiction")
+        if summary.contradiction_count
         else "no contradictions"
     )
     skipped = f" {counted(damaged, 'damaged line')} skipped." if damaged else ""
-    return f"{counted(review.decisions, 'decision')} read, {found}.{skipped}"
+    return f"{counted(summary.decisions, 'decision')} read, {found}.{skipped}"
 
 
 def _counts(counts: Mapping[str, int]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -23,8 +24,11 @@ class LedgerError(SpillgateError):
 
 
 class Ledger:
-    def __init__(self, root: Path) -> None:
+    """Without `keep_days`, it deletes no rotated ledger."""
+
+    def __init__(self, root: Path, keep_days: int | None = None) -> None:
         self._root = root
+        self._keep_days = keep_days
         self._lock = FileLock(root / STATE_FOLDER / "ledger.lock", timeout=_LOCK_TIMEOUT_S, mode=0o600)
 
     def append(self, *records: Decision | Outcome) -> None:
@@ -34,9 +38,7 @@ class Ledger:
             path = state_folder(self._root) / LEDGER_NAME
             with self._lock.acquire(poll_interval=0.002):
                 if _append_whole(path, lines) >= ROTATE_AT_BYTES:
-                    stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
-                    path.rename(path.with_name(f"ledger-{stamp}-{os.urandom(2).hex()}.jsonl"))
-                    os.close(open_private(path))
+                    _rotate(path, self._keep_days)
         except OSError as error:
             cause = error.strerror or "another process holds its lock"
             raise LedgerError(
@@ -45,9 +47,22 @@ class Ledger:
 
 
 def _abridged(record: Decision | Outcome) -> Decision | Outcome:
-    if isinstance(record, Decision) and len(record.findings) > MAX_FINDINGS:
-        return msgspec.structs.replace(record, findings=record.findings[:MAX_FINDINGS])
+    if isinstance(record, Decision) and max(len(record.findings), len(record.withheld)) > MAX_FINDINGS:
+        return msgspec.structs.replace(
+            record, findings=record.findings[:MAX_FINDINGS], withheld=record.withheld[:MAX_FINDINGS]
+        )
     return record
+
+
+def _rotate(path: Path, keep_days: int | None) -> None:
+    now = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
+    path.rename(path.with_name(f"ledger-{now}-{os.urandom(2).hex()}.jsonl"))
+    os.close(open_private(path))
+    for rotated in path.parent.glob("ledger-????????T??????-????.jsonl"):
+        # The record is written already, and must not count as lost over this.
+        with suppress(OSError):
+            if keep_days and time.time() - rotated.stat().st_mtime > keep_days * 86_400:
+                rotated.unlink()
 
 
 def _append_whole(path: Path, lines: bytes) -> int:
