@@ -42,7 +42,8 @@ def audit_text(summary: Summary, damaged: int) -> str:
     for estimate in summary.estimates:
         lines.append(
             f"{printable(estimate.name)}: assumed {_number(estimate.assumed)}, measured p95 "
-            f"{_number(estimate.measured_p95)} over {counted(estimate.samples, 'sample')}. {_advice(estimate)}"
+            f"{_number(estimate.measured_p95)} over {counted(estimate.samples, 'sample')}. "
+            f"{_advice(estimate)}"
         )
     for found in summary.contradictions:
         label = click.style("contradiction:", fg="red")

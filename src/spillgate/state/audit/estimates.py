@@ -14,12 +14,13 @@ _LARGEST = 10**9
 def estimates(
     policy: Policy | None, surfaces: Mapping[str, SurfaceSamples], service_ms: Samples, deepest_queue: int
 ) -> Iterator[Estimate]:
-    assumed, budget_ms = (policy or NO_POLICY).local.ms_per_job, (policy or NO_POLICY).wait_budget_ms
+    policy = policy or NO_POLICY
+    assumed, budget_ms = policy.local.ms_per_job, policy.wait_budget_ms
     # With less than this, not even the longest queue in the ledger would have overflowed.
     least = min(assumed, budget_ms // max(deepest_queue, 1) + 1)
-    yield from _estimate("local.ms_per_job", policy and assumed, service_ms, '"ms_per_job": {}', least=least)
+    yield from _estimate("local.ms_per_job", assumed, service_ms, '"ms_per_job": {}', least=least)
     for name, surface in sorted(surfaces.items()):
-        declared = (policy or NO_POLICY).surfaces.get(name) or surface.latest
+        declared = policy.surfaces.get(name) or surface.latest
         rest_ms = (surface.prework_ms.p95(), surface.path_ms.p95(), declared.postwork_ms)
         yield from _estimate(
             f"surfaces.{name}.generation_ms",
