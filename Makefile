@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: demo test lint bench docs pins
+.PHONY: demo test test-agents lint bench accuracy docs pins
 
 demo: .venv/runtime
 	$(RUN) $(BIN)/python examples/demo/run.py
 
 test: .venv/dev .venv/wheels
-	$(BIN)/python -m pytest -n auto --dist loadfile
+	$(BIN)/python -m pytest -n auto --dist loadfile --ignore tests/real_agents
+
+test-agents: .venv/dev
+	bash tests/real_agents/install.sh .agents
+	SPILLGATE_AGENTS="$(CURDIR)/.agents" $(BIN)/python -m pytest tests/real_agents
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -20,6 +24,9 @@ bench: .venv/dev .bench/peers
 	for script in interfaces classify batch router router_soak; do \
 	  PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.bench/peers/bin" $(BIN)/python benchmarks/$$script.py || exit; echo; \
 	done
+
+accuracy: .venv/dev
+	$(RUN) $(BIN)/python benchmarks/accuracy.py "$(or $(FOLDER),$(error name the folder: make accuracy FOLDER=...))"
 
 docs: .venv/runtime
 	$(BIN)/python scripts/generate_docs.py

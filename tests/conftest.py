@@ -6,7 +6,17 @@ import urllib.request
 import pytest
 from support import BIN, Scratch, Stub, free_port, need, wait_until
 
-KEPT_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "PATHEXT", "COMSPEC")
+KEPT_VARIABLES = (
+    "PATH",
+    "LANG",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "TMPDIR",
+    "PATHEXT",
+    "COMSPEC",
+    "SPILLGATE_AGENTS",
+)
 SKIPS_FAIL = bool(os.environ.get("SPILLGATE_NO_SKIPS"))
 
 

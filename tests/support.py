@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ import pytest
 PROJECT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 SPILLGATE = shutil.which("spillgate", path=BIN)
+TAG = f"v{version('spillgate')}"
 PUBLIC = "Explain how a heap keeps its smallest item on top."
 POLICY = {
     "surfaces": {

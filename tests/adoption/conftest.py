@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import PROJECT, Scratch
+from support import PROJECT, TAG, Scratch
 
 SHIPPED = ("pyproject.toml", "README.md", "LICENSE", "action.yml", ".pre-commit-hooks.yaml", "src", "action")
 
@@ -27,5 +27,6 @@ def release(tmp_path_factory, clean_environment):
         else:
             shutil.copy(PROJECT / name, copy.root)
     copy.commit()
+    copy.git("tag", TAG)
     copy.git("tag", "v0.1.0")
     return copy.root

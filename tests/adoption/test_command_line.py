@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import PUBLIC, SPILLGATE, need, token
+from support import PUBLIC, SPILLGATE, TAG, need, token
 
 from spillgate.cli import COMMANDS
 
@@ -67,7 +67,7 @@ def test_the_main_job_runs_when_installed(repo, lanes, release, offline_pip, tmp
     uv(
         "pip",
         "install",
-        *(tmp_path.glob("*.whl") if source == "wheel" else [f"git+{release.as_uri()}@v0.1.0"]),
+        *(tmp_path.glob("*.whl") if source == "wheel" else [f"git+{release.as_uri()}@{TAG}"]),
     )
     assert list(tmp_path.glob(".venv/**/spillgate/py.typed"))
     (program,) = tmp_path.glob(".venv/[bS]*/spillgate*")
