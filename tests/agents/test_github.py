@@ -56,6 +56,9 @@ def of_steps(*steps, **options):
         f"{ROUTE} docs && claude -p hi",
         f"{ROUTE} --prompt . && claude -p hi",
         f"{ROUTE} . --exclude .env && claude -p hi",
+        f"{ROUTE} --withhold . --bundle b.tar.gz && claude -p hi",
+        "spillgate run . --surface nightly --withhold --bundle b.tar.gz -- claude -p hi",
+        "spillgate run --surface nightly -- gemini --sandbox -p hi",
         f"cd docs\n{ROUTE} . && claude -p hi",
         "spillgate route --jobs jobs.yml . && claude -p hi",
         "spillgate check && claude -p hi",
@@ -87,6 +90,9 @@ def test_a_script_that_runs_a_hosted_agent(script):
         "spillgate run --surface nightly . -- claude -p hi",
         "spillgate run --surface nightly -- codex exec -m gpt-5 hi",
         "spillgate run --surface nightly -- aider --yes",
+        "spillgate run . --surface nightly --withhold --isolate -- claude -p hi",
+        f"spillgate run . --surface nightly --sandbox -- env ANTHROPIC_BASE_URL={AWAY} claude -p hi",
+        "npm i -g @anthropic-ai/claude-code\nspillgate run . --surface nightly --sandbox -- claude\nmake",
         "uvx spillgate run --surface nightly -- sh -c 'claude -p hi'",
         "npm i -g @anthropic-ai/claude-code\nspillgate run --surface nightly -- node review.js",
         f"{ROUTE} . && git diff | claude -p hi",
@@ -129,6 +135,9 @@ def test_only_a_positive_condition_gates(condition, expected):
         spillgate("check"),
         spillgate(paths="docs"),
         spillgate(exclude=".env"),
+        spillgate(withhold=True),
+        spillgate(withhold="${{ inputs.partly }}"),
+        spillgate("run", run="true"),
         spillgate() | {"uses": "acme/lookalike@v1"},
         spillgate() | {"uses": "./"},
     ],
@@ -140,6 +149,19 @@ def test_a_decision_that_does_not_clear_the_checkout(gate):
 def test_the_repositorys_own_action_counts_by_its_name():
     steps = spillgate() | {"uses": "./"}, CLAUDE | {"if": OFFLOAD}
     assert of_steps(*steps, files={"action.yml": "name: spillgate\n"}) == ""
+
+
+def test_the_actions_run_is_a_gate():
+    install = {"run": "npm i -g @anthropic-ai/claude-code"}
+    assert of_steps(install, spillgate("run", run="claude -p hi"), {"run": "make test"}) == ""
+
+
+@pytest.mark.parametrize(("first", "expected"), [(DOWNLOAD, ""), (CHECKOUT, UNGATED)])
+def test_a_manifest_job_that_withholds_clears_only_its_bundle(first, expected):
+    matrix = {"job": "${{ fromJSON(needs.decide.outputs.remote-matrix) }}"}
+    work = {"needs": "decide", "strategy": {"matrix": matrix}, "steps": [first, CLAUDE]}
+    manifest = {"jobs.yml": "jobs: [{name: a, paths: [.], withhold: true}]"}
+    assert rules({"decide": decide(jobs="jobs.yml"), "work": work}, manifest) == expected
 
 
 def test_a_checkout_after_the_decision_is_not_covered():
@@ -198,6 +220,9 @@ def decide(**inputs):
     ("inputs", "steps", "expected"),
     [
         ({}, [CHECKOUT], ""),
+        ({"withhold": False}, [CHECKOUT], ""),
+        ({"withhold": True}, [DOWNLOAD], ""),
+        ({"withhold": True}, [CHECKOUT], UNGATED),
         ({"paths": "docs"}, [DOWNLOAD], ""),
         ({"paths": "docs"}, [CHECKOUT], UNGATED),
         ({"paths": "docs"}, [DOWNLOAD, CHECKOUT], UNGATED),

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from spillgate.agents.ci.gate import Gate
+from spillgate.agents.ci.clearance import Clearance
 from spillgate.agents.setting import UNSET, Setting
 
 
@@ -41,5 +41,9 @@ class Destination(NamedTuple):
     """Names of containers that run beside the tool."""
     cause: tuple[str, ...] = ()
     """Destinations of one file and default host that share a cause make one finding."""
-    gate: Gate | None = None
+    clearance: Clearance | None = None
     """Set in CI."""
+
+    @property
+    def gate(self) -> Clearance | None:
+        return self.clearance

@@ -9,15 +9,15 @@ from spillgate.agents.registry import TOOLS, VS_CODE_USER, YAML_FILE, Reader
 from spillgate.repo.git import POLICY_NAME
 
 # These can hand variables or a command to any of the tools.
-_CARRIERS = (
+_OTHER_FILES = (
     Reader(
-        "carriers.dotenv",
+        "environments.dotenv",
         r"\.env([._-][^/]+)?|[^/]+\.env(\.\w+)?|env\.(example|sample|template)",
         VARIABLE_MARKER,
     ),
-    Reader("carriers.envrc", r"\.envrc([._-][^/]+)?", rf"{VARIABLE_MARKER}|dotenv|source"),
-    Reader("carriers.compose", r"([\w.-]+[.-])?compose([._-][^/]+)?\.ya?ml", CONTAINER_MARKER),
-    Reader("carriers.devcontainer", r"\.devcontainer(/([^/]+/)?devcontainer)?\.json", EDITOR_MARKER),
+    Reader("environments.envrc", r"\.envrc([._-][^/]+)?", rf"{VARIABLE_MARKER}|dotenv|source"),
+    Reader("environments.compose", r"([\w.-]+[.-])?compose([._-][^/]+)?\.ya?ml", CONTAINER_MARKER),
+    Reader("environments.devcontainer", r"\.devcontainer(/([^/]+/)?devcontainer)?\.json", EDITOR_MARKER),
     Reader(
         "tools.vscode",
         r"(\.vscode|Code/User)/settings\.json|[^/]+\.code-workspace",
@@ -27,7 +27,7 @@ _CARRIERS = (
     Reader("ci.github", rf"\.(github|gitea|forgejo)/workflows/{YAML_FILE}", "jobs"),
     Reader("ci.gitlab", r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml", "script|include"),
 )
-READERS = (*TOOLS, *_CARRIERS)
+READERS = (*TOOLS, *_OTHER_FILES)
 
 # Files that a config or a pipeline can pull in under a name of its own choosing.
 _INCLUDED = rf".*\.(ya?ml|sh|bash)|(.*[._-])?env(rc)?([._-].*)?|.*settings.*\.json|{re.escape(POLICY_NAME)}"
@@ -37,10 +37,10 @@ _CONFIG_FOLDER = r"(?<![^/])(\.[^/]*|Code)/"
 
 def may_configure_agent(path: str) -> bool:
     """Whether a change to this file could change an agent finding."""
-    return bool(re.fullmatch(_INCLUDED, path.rpartition("/")[2]) or next(configs([path]), None))
+    return bool(re.fullmatch(_INCLUDED, path.rpartition("/")[2]) or next(find_configs([path]), None))
 
 
-def configs(paths: Iterable[str]) -> Iterator[tuple[Reader, str, str]]:
+def find_configs(paths: Iterable[str]) -> Iterator[tuple[Reader, str, str]]:
     """Each config among `paths`: its reader, the folder that it configures, and its path."""
     for path in paths:
         is_hidden = path.startswith(".") or "/." in path

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from spillgate.agents.configs import HOME, Configs, join, upward
 from spillgate.agents.destination import Destination
 from spillgate.agents.markers import VARIABLE_MARKER
 from spillgate.agents.registry import Reader
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import Env
-from spillgate.agents.workspace import HOME, Workspace, join, upward
 from spillgate.documents.syntax import Syntax, parse
 from spillgate.errors import Unreadable
 
 
 @dataclass(frozen=True)
 class Launch:
-    workspace: Workspace
+    configs: Configs
     at: Setting
     """What shows that the tool is in use: a config file, a variable or a CI step."""
     folder: str | None
@@ -32,10 +32,10 @@ class Launch:
         folders = [] if self.folder is None else upward(self.folder) if parents else [self.folder]
         home = [name for name in names if name.startswith(f"{HOME}/")]
         project = [join(folder, name) for folder in folders for name in names if name not in home]
-        return project + (home if self.workspace.is_machine else [])
+        return project + (home if self.configs.is_machine else [])
 
     def layers(self, syntax: Syntax, *names: str, parents: bool = False) -> list[Setting]:
-        return [self.workspace.load(path, syntax) for path in self.paths(*names, parents=parents)]
+        return [self.configs.load(path, syntax) for path in self.paths(*names, parents=parents)]
 
     def config(self, syntax: Syntax, *names: str, parents: bool = False) -> Setting:
         """The files merged. If there is none, the place where the strongest would be."""
@@ -43,7 +43,7 @@ class Launch:
 
     def own_file(self, syntax: Syntax) -> Setting:
         """The config that shows the tool to be in use, unless a command or a variable does."""
-        return UNSET if self.at.exists else self.workspace.load(self.at.path, syntax)
+        return UNSET if self.at.exists else self.configs.load(self.at.path, syntax)
 
     def origin(self, config: Setting) -> Setting:
         """Where to report a setting that is missing from `config`."""
@@ -57,7 +57,7 @@ class Launch:
         """The variables of dotenv files, given strongest first."""
         variables = Env()
         for path in reversed(list(paths)):
-            document = self.workspace.load_if(path, "dotenv", VARIABLE_MARKER)
+            document = self.configs.load_if(path, "dotenv", VARIABLE_MARKER)
             variables.update(self.env.overlaid(variables).define(document.entries()))
         return variables
 
@@ -67,7 +67,7 @@ class Launch:
         for argument, following in zip(self.args, (*self.args[1:], UNSET), strict=False):
             flag, equals, value = argument.text.partition("=")
             if flag in flags:
-                values.append(replace(argument.saying(value) if equals else following, keys=(flag,)))
+                values.append(replace(argument.with_text(value) if equals else following, keys=(flag,)))
         return values
 
     def option(self, *flags: str) -> Setting:
@@ -86,4 +86,4 @@ class Launch:
             return UNSET
         for node in root.walk():
             node.line, node.column, node.key = value.line, value.column, None
-        return Setting(value.path, trail=value.trail).holding(root)
+        return Setting(value.path, trail=value.trail).with_node(root)

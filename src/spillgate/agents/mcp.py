@@ -33,13 +33,13 @@ def _bridged_url(server: Setting, env: Env) -> Setting:
     command = server["command"]
     parts = [command["path"], *command["args"]] if command.is_mapping else [*command, *server["cmd"]]
     words = [
-        part.saying(word.strip("\"'"))
+        part.with_text(word.strip("\"'"))
         for part in map(env.expand, (*parts, *server["args"]))
         for word in part.text.split()
     ]
     start = next((index for index, word in enumerate(words) if re.search(_BRIDGE, word.text)), len(words))
     arguments = [
-        word.saying(re.sub(r"^--\w+=", "", word.text))
+        word.with_text(re.sub(r"^--\w+=", "", word.text))
         for before, word in zip(words[start:], words[start + 1 :], strict=False)
         if not re.fullmatch(_OPTIONS_WITH_OTHER_URLS, before.text)
     ]

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
+from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env, is_unknown
-from spillgate.agents.workspace import Workspace
 from spillgate.display import quoted
 
 OPENAI = "api.openai.com"
@@ -78,9 +78,9 @@ def default_host(provider: str) -> str | None:
     return _HOST_BY_ID.get(re.sub(r"[\W_]", "", provider.lower()))
 
 
-def router_base(workspace: Workspace, host: str | None) -> str | None:
+def router_base(configs: Configs, host: str | None) -> str | None:
     """The base URL at which the router stands in for a vendor, if it speaks that vendor's API."""
-    return {OPENAI: f"{workspace.router}/v1", ANTHROPIC: workspace.router}.get(host or "")
+    return {OPENAI: f"{configs.router}/v1", ANTHROPIC: configs.router}.get(host or "")
 
 
 class Route(NamedTuple):
@@ -106,17 +106,17 @@ class Route(NamedTuple):
     def destination(self, tool: str, env: Env, role: Role = Role.MAIN, url: Setting = UNSET) -> Destination:
         url = url or env.first(*self.variables)
         if not url and is_unknown(self.provider):
-            url = self.model.saying(self.provider)
+            url = self.model.with_text(self.provider)
         why = f"the model {quoted(self.model.text)} has no base URL"
         return Destination(tool, self.model, url, self.host, why, role, self.model)
 
-    def redirect(self, workspace: Workspace, url: Setting) -> tuple[Edit, ...]:
+    def redirect(self, configs: Configs, url: Setting) -> tuple[Edit, ...]:
         """Sets `url` to the router. A model whose API the router does not speak is replaced as well."""
-        if base := router_base(workspace, self.host):
+        if base := router_base(configs, self.host):
             return (Edit(url, base),)
-        return Edit(self.model, self.through_router(workspace)), Edit(url, f"{workspace.router}/v1")
+        return Edit(self.model, self.through_router(configs)), Edit(url, f"{configs.router}/v1")
 
-    def through_router(self, workspace: Workspace) -> str:
+    def through_router(self, configs: Configs) -> str:
         """A self-hosted model keeps its name, and a vendor's gives way to the policy's."""
         is_own = self.host == LOOPBACK or self.provider in _NEED_A_URL
-        return f"openai/{self.model.text.partition('/')[2] if is_own else workspace.model}"
+        return f"openai/{self.model.text.partition('/')[2] if is_own else configs.model}"

@@ -48,10 +48,10 @@ class Setting:
     def texts(self) -> list[str]:
         return [item.text for item in self]
 
-    def saying(self, text: str) -> "Setting":
+    def with_text(self, text: str) -> "Setting":
         return replace(self, text=text)
 
-    def holding(self, node: Node, name: str = "") -> "Setting":
+    def with_node(self, node: Node, name: str = "") -> "Setting":
         """This place, moved to a value that was parsed apart from its file's tree."""
         at = node.key if node.key and node.children() else node
         names = (name,) if name else ()
@@ -99,7 +99,7 @@ class Setting:
 
     def _child(self, key: str | int) -> "Setting":
         node = self.node.get(key) if self.node else None
-        place = self.holding(node) if node else Setting(self.path, self.line, self.column)
+        place = self.with_node(node) if node else Setting(self.path, self.line, self.column)
         step = key if isinstance(key, str) else _item_name(node)
         child = replace(place, keys=(*self.keys, key), trail=(*self.trail, step))
         return child if self.weaker is None else child.over(self.weaker._child(key))

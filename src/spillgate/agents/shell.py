@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from spillgate.agents.configs import Configs, join, upward
 from spillgate.agents.markers import CI_MARKER, VARIABLE_MARKER
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env, assignment, unknown
-from spillgate.agents.workspace import Workspace, join, upward
 from spillgate.documents.node import Node
 from spillgate.documents.shell import Command, Script, parse_shell
 
@@ -29,8 +29,8 @@ class Call(NamedTuple):
 
 
 class Shell:
-    def __init__(self, workspace: Workspace, env: Env, folder: str | None) -> None:
-        self.workspace = workspace
+    def __init__(self, configs: Configs, env: Env, folder: str | None) -> None:
+        self.configs = configs
         self.folder = folder
         self.variables = Env(env)
         self.conditional: list[tuple[str, Setting]] = []
@@ -52,12 +52,12 @@ class Shell:
         return join("" if count and "PWD" not in name else self.folder or "", rooted)
 
     def run_file(self, path: str, after: tuple[Call, ...] = ()) -> list[Call]:
-        workspace = self.workspace
+        configs = self.configs
         # A script with nothing about agents in it is no finding, however it is saved.
-        text = workspace.text(path) if workspace.mentions(path, CI_MARKER) else workspace.glance(path)
-        workspace.syntaxes.setdefault(path, "shell")
-        with workspace.following(path) as may_follow, workspace.reading(path):
-            return self.run(parse_shell(text), Setting(path).holding, after) if may_follow else []
+        text = configs.text(path) if configs.mentions(path, CI_MARKER) else configs.glance(path)
+        configs.syntaxes.setdefault(path, "shell")
+        with configs.following(path) as may_follow, configs.reading(path):
+            return self.run(parse_shell(text), Setting(path).with_node, after) if may_follow else []
         return []
 
     def run(
@@ -95,7 +95,7 @@ class Shell:
             del branches[name]
             if value := self.variables[name]:
                 self.conditional += [(name, value)] if name in self._exported else []
-                self.variables[name] = value.saying(unknown(name))
+                self.variables[name] = value.with_text(unknown(name))
 
     def _built_in(self, call: Call) -> list[Call]:
         name, *arguments = (word.text for word in call.words)
@@ -109,9 +109,7 @@ class Shell:
         elif name == "cd" and arguments and self.folder is not None:
             self.folder = self.path(arguments[-1])
         elif name in _DOTENV:
-            document = self.workspace.load_if(
-                self.path((arguments or [".env"])[0]), "dotenv", VARIABLE_MARKER
-            )
+            document = self.configs.load_if(self.path((arguments or [".env"])[0]), "dotenv", VARIABLE_MARKER)
             self._assign(self.variables.define(document.entries()), export=True)
         elif name in _SOURCE and arguments:
             path = self.path(arguments[0])
@@ -121,7 +119,7 @@ class Shell:
         return []
 
     def _source(self, candidates: list[str], call: Call) -> list[Call]:
-        path = next((path for path in candidates if path in self.workspace.paths), None)
+        path = next((path for path in candidates if path in self.configs.paths), None)
         return self.run_file(path, call.after) if path else []
 
     def _assign(self, variables: Env, export: bool) -> None:

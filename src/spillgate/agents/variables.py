@@ -33,7 +33,7 @@ class Env(dict[str, Setting]):
         return Env({name: value for layer in (self, *stronger) for name, value in layer.items()})
 
     def expand(self, setting: Setting) -> Setting:
-        return setting.saying(self._expanded(setting.text)) if setting.text else setting
+        return setting.with_text(self._expanded(setting.text)) if setting.text else setting
 
     def define(self, variables: Mapping[str, Setting]) -> "Env":
         """`variables` expanded in order, each seeing these and the ones before it."""

@@ -4,10 +4,10 @@ import json
 import re
 from itertools import groupby
 
+from spillgate.agents.configs import ENVIRONMENT, UNNAMED_MODEL
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import is_unknown
-from spillgate.agents.workspace import ENVIRONMENT, UNNAMED_MODEL
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable, quoted
 from spillgate.policy.hosts import host_of, is_cloud_model, is_local, is_loopback, local_host_mistake

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
+from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.survey import survey
-from spillgate.agents.workspace import Workspace
 from spillgate.checks.agent_rules import judge
 from spillgate.checks.ci_rules import judge_in_ci
 from spillgate.checks.finding import Finding
@@ -13,20 +13,20 @@ from spillgate.display import masked, printable
 from spillgate.policy.model import Policy
 from spillgate.repo.trees import Tree
 
-Reviewed = dict[Finding, tuple[Edit, ...]]
+Judged = dict[Finding, tuple[Edit, ...]]
 
 
 def agent_findings(tree: Tree, policy: Policy) -> tuple[list[Finding], set[str]]:
     """The findings, and the paths that were read."""
-    workspace = Workspace(tree, policy)
-    return list(review(workspace, survey(workspace))), {*workspace.texts, *workspace.unreadable}
+    configs = Configs(tree, policy)
+    return list(judge_all(configs, survey(configs))), {*configs.texts, *configs.unreadable}
 
 
-def review(workspace: Workspace, found: Iterable[Destination]) -> Reviewed:
+def judge_all(configs: Configs, found: Iterable[Destination]) -> Judged:
     """One finding for each cause, with the edits that would settle it."""
     causes: dict[Hashable, tuple[Finding, tuple[Edit, ...]]] = {}
     for destination in _without_spare_variables(list(found)):
-        for finding in _findings(destination, workspace.policy):
+        for finding in _findings(destination, configs.policy):
             cause = _cause(finding, destination)
             first, edits = causes.get(cause, (finding, ()))
             fixable = finding.rule not in ("remote-model", "endpoint-unresolved")
@@ -35,20 +35,20 @@ def review(workspace: Workspace, found: Iterable[Destination]) -> Reviewed:
     judged = [
         (finding, edits)
         for finding, edits in causes.values()
-        if finding.path not in workspace.unreadable or finding.rule != "remote-default"
+        if finding.path not in configs.unreadable or finding.rule != "remote-default"
     ]
-    return _numbered(judged + [(finding, ()) for finding in _unreadable(workspace)])
+    return _numbered(judged + [(finding, ()) for finding in _unreadable(configs)])
 
 
 def _without_spare_variables(found: list[Destination]) -> list[Destination]:
-    """A CI variable is judged once: with the agent that reads it, or else under its best gate.
+    """A CI variable is judged once: with the agent that reads it, or else under its best clearance.
 
     Main models come first, since the first destination of a cause gives the finding its words.
     """
-    loose = {id(each): each for each in found if each.gate and not each.gate.step}
+    loose = {id(each): each for each in found if each.clearance and not each.clearance.step}
     kept = [each for each in found if id(each) not in loose]
-    places = {(each.url.path, each.url.line) for each in kept if each.gate}
-    for variable in sorted(loose.values(), key=lambda each: not (each.gate and each.gate.clears)):
+    places = {(each.url.path, each.url.line) for each in kept if each.clearance}
+    for variable in sorted(loose.values(), key=lambda each: not (each.clearance and each.clearance.clears)):
         if (place := (variable.at.path, variable.at.line)) not in places:
             places.add(place)
             kept.append(variable)
@@ -56,22 +56,22 @@ def _without_spare_variables(found: list[Destination]) -> list[Destination]:
 
 
 def _findings(found: Destination, policy: Policy) -> list[Finding]:
-    if found.gate:
-        return judge_in_ci(found, found.gate, policy)
+    if found.clearance:
+        return judge_in_ci(found, found.clearance, policy)
     finding = judge(found, policy)
     return [finding] if finding else []
 
 
 def _cause(finding: Finding, found: Destination) -> Hashable:
-    if found.gate and finding.rule == "ungated-agent":
-        step = found.gate.step
+    if found.clearance and finding.rule == "ungated-agent":
+        step = found.clearance.step
         return finding.rule, step.path, step.line, step.column
     if found.cause and finding.identity == found.cause:
         return finding.path, finding.host, found.tool, found.cause
     return finding.path, finding.host, finding.line, finding.column
 
 
-def _numbered(judged: list[tuple[Finding, tuple[Edit, ...]]]) -> Reviewed:
+def _numbered(judged: list[tuple[Finding, tuple[Edit, ...]]]) -> Judged:
     """Makes identities differ where a file has several findings that look alike."""
     seen: Counter[Hashable] = Counter()
     numbered = {}
@@ -81,8 +81,11 @@ def _numbered(judged: list[tuple[Finding, tuple[Edit, ...]]]) -> Reviewed:
     return numbered
 
 
-def _unreadable(workspace: Workspace) -> Iterator[Finding]:
-    for path, error in workspace.unreadable.items():
+def _unreadable(configs: Configs) -> Iterator[Finding]:
+    for path, error in configs.unreadable.items():
         message = f"cannot tell where this agent config sends prompts: {printable(masked(str(error)))}"
         advice = "Correct the file. An agent that cannot read it falls back to its hosted default."
         yield Finding(path, error.line, error.column, "config-unreadable", message, advice)
+
+
+review = judge_all

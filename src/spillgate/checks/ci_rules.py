@@ -1,6 +1,6 @@
 """The rule for agents in CI, where a spillgate decision can clear a hosted one."""
 
-from spillgate.agents.ci.gate import Cover, Gate
+from spillgate.agents.ci.clearance import Clearance, Cover
 from spillgate.agents.destination import Destination
 from spillgate.checks.agent_rules import finding_at, is_policy_remote, judge, shown
 from spillgate.checks.finding import Finding
@@ -18,27 +18,30 @@ _WIDEN_THE_DECISION = (
 )
 
 
-def judge_in_ci(found: Destination, gate: Gate, policy: Policy) -> list[Finding]:
+def judge_in_ci(found: Destination, clearance: Clearance, policy: Policy) -> list[Finding]:
     finding = judge(found, policy)
     if finding is None or finding.rule == "remote-model":
         return [finding] if finding else []
     doubts = [finding] if finding.rule == "endpoint-unresolved" else []
     goes_elsewhere = policy.remote and not is_policy_remote(found.url.text or found.default or "", policy)
-    if gate.clears and not goes_elsewhere:
+    if clearance.clears and not goes_elsewhere:
         return doubts
-    if not gate.step:
+    if not clearance.step:
         return [finding]
-    if gate.clears and policy.remote:
+    if clearance.clears and policy.remote:
         cleared = shown(host_of(policy.remote.url) or "")
         flaw = f"spillgate's decision clears only {cleared}"
         advice = "Point it at the policy's remote.url, or run it under `spillgate run`."
-    elif gate.is_wrapped:
+    elif clearance.is_wrapped:
         flaw = "this takes it past the router of `spillgate run`"
         advice = "Remove its own URL and use a model of the OpenAI or Anthropic API, or gate it with `route`."
-    elif gate.cover is Cover.SOME_FILES:
+    elif clearance.cover is Cover.SOME_FILES:
         flaw, advice = "spillgate's decision covers less than it can read", _WIDEN_THE_DECISION
     else:
         flaw, advice = "no positive spillgate decision stands in front of it", _ADD_A_GATE
-    at = found.url if found.url and not doubts and found.url.path == gate.step.path else gate.step
+    at = found.url if found.url and not doubts and found.url.path == clearance.step.path else clearance.step
     message = f"{finding.message}; {flaw}"
-    return [*doubts, finding_at(at, "ungated-agent", message, advice, finding.host, (gate.job, found.tool))]
+    return [
+        *doubts,
+        finding_at(at, "ungated-agent", message, advice, finding.host, (clearance.job, found.tool)),
+    ]

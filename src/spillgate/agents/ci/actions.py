@@ -50,13 +50,13 @@ def _with_inputs(launch: Launch, inputs: Env, anywhere: bool) -> Launch:
     """`anywhere`: the tool fetches its config through the API, and needs no checkout."""
     env = launch.env.overlaid({name: inputs[key] for key, name in _VARIABLES.items() if inputs[key]})
     args = [
-        word for key, flag in _OPTIONS.items() if inputs[key] for word in (UNSET.saying(flag), inputs[key])
+        word for key, flag in _OPTIONS.items() if inputs[key] for word in (UNSET.with_text(flag), inputs[key])
     ]
     extra = inputs["claude_args"]
     try:
-        args += map(extra.saying, shlex.split(extra.text))
+        args += map(extra.with_text, shlex.split(extra.text))
     except ValueError:
-        args += map(extra.saying, extra.text.split())
+        args += map(extra.with_text, extra.text.split())
     return replace(launch, env=env, args=tuple(args), folder="" if anywhere else launch.folder)
 
 
@@ -74,7 +74,7 @@ def _side_channels(launch: Launch, inputs: Env, name: str, version: str) -> Iter
 def _inference(launch: Launch, inputs: Env, version: str) -> Destination:
     found = Destination("actions/ai-inference", launch.at, model=inputs["model"])
     if re.match(r"v[3-9]|main", version):
-        ignored = inputs["endpoint"] if launch.workspace.is_local(inputs["endpoint"].text) else UNSET
+        ignored = inputs["endpoint"] if launch.configs.is_local(inputs["endpoint"].text) else UNSET
         return found._replace(default=default_host("copilot"), why="it always uses Copilot", ignored=ignored)
     return found._replace(url=inputs["endpoint"], default=default_host("github"), why="endpoint is not set")
 

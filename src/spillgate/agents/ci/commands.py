@@ -2,7 +2,7 @@
 
 import re
 
-from spillgate.agents.ci.gate import Cover
+from spillgate.agents.ci.clearance import Cover
 from spillgate.agents.setting import Setting
 from spillgate.agents.shell import Call
 from spillgate.agents.variables import Env, assignment, assignments
@@ -12,7 +12,7 @@ _WRAPPERS = (
     r"|(npm|pnpm|yarn|bun) (exec|dlx|x)|(uv|pipx|poetry|pdm|pipenv|uv tool) run|python[\d.]* -m|dotenvx? run)"
 )
 _WRAPPER_OPTIONS = ("--from", "--with", "--python", "-p", "--package", "--spec", "-u", "-I", "-s", "--signal")
-_ROUTE_SWITCHES = ("--secrets", "--offline", "--warm", "--no-local")
+_ROUTE_SWITCHES = ("--secrets", "--offline", "--warm", "--no-local", "--withhold")
 _WHOLE = r"\.?/?|\$\{(PWD|GITHUB_WORKSPACE|github_workspace|CI_PROJECT_DIR)\}/?"
 
 
@@ -47,8 +47,9 @@ def container_env(call: Call) -> Env:
     return call.env.define(assignments(given))
 
 
-def covers_checkout(paths: list[str], excludes: bool) -> Cover:
-    whole = not excludes and any(path and re.fullmatch(_WHOLE, path) and path != "/" for path in paths)
+def covers_checkout(paths: list[str], leaves_out: bool) -> Cover:
+    """A decision that may exclude or withhold files clears only its bundle."""
+    whole = not leaves_out and any(path and re.fullmatch(_WHOLE, path) and path != "/" for path in paths)
     return Cover.CHECKOUT if whole else Cover.SOME_FILES
 
 
@@ -70,4 +71,4 @@ def _route_cover(call: Call) -> Cover:
     ]
     if call.folder:
         paths = [path for path in paths if path.startswith("$") and "PWD" not in path]
-    return covers_checkout(paths, "--exclude" in flags)
+    return covers_checkout(paths, bool(flags & {"--exclude", "--withhold"}))

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from spillgate.agents.ci.clearance import Cover
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
-from spillgate.agents.ci.gate import Cover
 from spillgate.agents.ci.github_steps import MATRIX, Steps
-from spillgate.agents.ci.job import Job, needed_first
+from spillgate.agents.ci.job import CiJob, needed_first
 from spillgate.agents.ci.relevance import leads_to_agent
+from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
-from spillgate.agents.workspace import Workspace
 
 
 class _Outcome(NamedTuple):
@@ -24,25 +24,25 @@ class _Outcome(NamedTuple):
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    workspace, path = launch.workspace, launch.at.path
-    if not leads_to_agent(workspace, path):
+    configs, path = launch.configs, launch.at.path
+    if not leads_to_agent(configs, path):
         return
-    workflow = workspace.load(path, "yaml")
+    workflow = configs.load(path, "yaml")
     triggers = [*workflow["on"].entries()] or workflow["on"].texts()
     # A workflow that only others call is judged under their conditions.
-    if triggers != ["workflow_call"] or not _has_caller(workspace, path):
-        yield from _Workflow(workspace, workflow, Env(), []).destinations()
+    if triggers != ["workflow_call"] or not _has_caller(configs, path):
+        yield from _Workflow(configs, workflow, Env(), []).destinations()
 
 
-def _has_caller(workspace: Workspace, path: str) -> bool:
+def _has_caller(configs: Configs, path: str) -> bool:
     folder = path.rpartition("/")[0]
-    others = (other for other in workspace.paths if other.startswith(f"{folder}/") and other != path)
-    return any(workspace.mentions(other, rf"(?m)^[^#\n]*uses\W+\./{re.escape(path)}") for other in others)
+    others = (other for other in configs.paths if other.startswith(f"{folder}/") and other != path)
+    return any(configs.mentions(other, rf"(?m)^[^#\n]*uses\W+\./{re.escape(path)}") for other in others)
 
 
 class _Workflow:
-    def __init__(self, workspace: Workspace, workflow: Setting, inputs: Env, decisions: list[Signal]) -> None:
-        self.workspace = workspace
+    def __init__(self, configs: Configs, workflow: Setting, inputs: Env, decisions: list[Signal]) -> None:
+        self.configs = configs
         self.workflow = workflow
         self.inputs = inputs
         self.decisions = decisions
@@ -60,7 +60,7 @@ class _Workflow:
             for other, outcome in needed.items()
             for key, signal in outcome.outputs.items()
         }
-        job = Job(self.workspace, name, neighbours=frozenset(config["services"].entries()))
+        job = CiJob(self.configs, name, neighbours=frozenset(config["services"].entries()))
         job.other_artifacts = self._other_artifacts
         steps = Steps(job, signals, self.inputs, [*self.decisions, *_own_decisions(config, needed, signals)])
         for block in (self.workflow["env"], config["container", "env"], config["env"]):
@@ -80,7 +80,7 @@ class _Workflow:
     @cached_property
     def _other_artifacts(self) -> frozenset[str]:
         """A bundle is the Action's output, or a file that a `bundle` input or option names."""
-        text = self.workspace.text(self.workflow.path)
+        text = self.configs.text(self.workflow.path)
 
         def is_bundle(path: str) -> bool:
             name = re.escape(path.strip().rstrip("/").rpartition("/")[2].lstrip("*."))
@@ -95,9 +95,9 @@ class _Workflow:
         )
 
     def _called(self, path: str, inputs: Env, decisions: list[Signal]) -> Iterator[Destination]:
-        with self.workspace.following(path) as may_follow:
-            if may_follow and leads_to_agent(self.workspace, path):
-                called = _Workflow(self.workspace, self.workspace.load(path, "yaml"), inputs, decisions)
+        with self.configs.following(path) as may_follow:
+            if may_follow and leads_to_agent(self.configs, path):
+                called = _Workflow(self.configs, self.configs.load(path, "yaml"), inputs, decisions)
                 yield from called.destinations()
 
 

@@ -5,23 +5,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spillgate.agents.ci.actions import action_destinations
+from spillgate.agents.ci.clearance import Cover
 from spillgate.agents.ci.commands import cover_of, covers_checkout
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
-from spillgate.agents.ci.gate import Cover
-from spillgate.agents.ci.job import Job, Start, router_variables
+from spillgate.agents.ci.job import CiJob, Start, router_variables
 from spillgate.agents.ci.relevance import leads_to_agent
 from spillgate.agents.ci.script import follow_script
+from spillgate.agents.configs import join
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.shell import Call, Shell
 from spillgate.agents.variables import Env, assignment, unknown
-from spillgate.agents.workspace import join
 
 MATRIX = "matrix"
 
 
 @dataclass
 class Steps:
-    job: Job
+    job: CiJob
     signals: dict[str, Signal]
     inputs: Env
     decisions: list[Signal]
@@ -78,13 +78,13 @@ class Steps:
                 else text[:1000].replace("\n", " ")
             )
 
-        return value.saying(re.sub(r"\$\{\{((?:[^}]|\}(?!\}))*+)\}\}", substitute, value.text))
+        return value.with_text(re.sub(r"\$\{\{((?:[^}]|\}(?!\}))*+)\}\}", substitute, value.text))
 
     def _run(self, step: Setting, settings: Setting, env: Env, cover: Cover) -> None:
         name = settings["shell"].text
         if name.startswith(("python", "node")):
             return
-        shell = Shell(self.job.workspace, env, join("", settings["working-directory"].text))
+        shell = Shell(self.job.configs, env, join("", settings["working-directory"].text))
         calls = follow_script(
             self.job, shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh")
         )
@@ -102,7 +102,7 @@ class Steps:
             name, value = assignment(call.words[-1])
             if "GITHUB_ENV" in call.appends_to:
                 certain = call.is_certain and not step["if"]
-                self.env[name] = value if certain else value.saying(unknown(name))
+                self.env[name] = value if certain else value.with_text(unknown(name))
             elif "GITHUB_OUTPUT" in call.appends_to:
                 outputs.setdefault(name.lower(), []).append((value.text.lower(), cover_of(call.after)))
         for name, writes in outputs.items():
@@ -129,22 +129,22 @@ class Steps:
         elif not re.match(r"\./.*\.ya?ml$", name):
             cover = self._cover(decisions)
             own_env = self.values(step["env"])
-            start = Start(self.job.gate(step["uses"], cover), env)
-            self.job.report(action_destinations(self.job.launch(start), inputs, own_env), start.gate)
+            start = Start(self.job.clearance(step["uses"], cover), env)
+            self.job.report(action_destinations(self.job.launch(start), inputs, own_env), start.clearance)
             self.job.notice(own_env, cover)
 
     def _local_action(self, name: str) -> Setting:
-        workspace = self.job.workspace
+        configs = self.job.configs
         paths = (join(name, file) for file in ("action.yml", "action.yaml"))
         wanted = (
             path
             for path in paths
-            if workspace.mentions(path, "spillgate|checkout") or leads_to_agent(workspace, path)
+            if configs.mentions(path, "spillgate|checkout") or leads_to_agent(configs, path)
         )
-        return next((workspace.load(path, "yaml") for path in wanted), UNSET)
+        return next((configs.load(path, "yaml") for path in wanted), UNSET)
 
     def _composite(self, step: Setting, action: Setting, env: Env, decisions: list[Signal]) -> None:
-        with self.job.workspace.following(action.path) as may_follow:
+        with self.job.configs.following(action.path) as may_follow:
             defaults = {name: spec["default"] for name, spec in action["inputs"].entries().items()}
             inputs = Env(defaults).overlaid(self.values(step["with"]))
             inner = Steps(self.job, {}, inputs, decisions, env=Env(env))
@@ -155,19 +155,27 @@ class Steps:
                     self.signals[f"steps.{step['id'].text}.outputs.{name}".lower()] = signal
 
     def _spillgate(self, step: Setting, inputs: Env) -> None:
-        outputs, workspace = f"steps.{step['id'].text.lower()}.outputs", self.job.workspace
+        outputs, configs = f"steps.{step['id'].text.lower()}.outputs", self.job.configs
         if inputs["command"].text == "serve" and _is_certain(step):
-            self.env.update(router_variables(workspace, step["uses"]))
-            self.known[f"{outputs}.router-url"] = workspace.router
+            self.env.update(router_variables(configs, step["uses"]))
+            self.known[f"{outputs}.router-url"] = configs.router
+        elif inputs["command"].text == "run":
+            self.job.named.update(self.job.installed)
         elif inputs["command"].text == "route" and inputs["jobs"]:
-            jobs = workspace.load(join("", inputs["jobs"].text), "yaml")["jobs"]
-            covers = (covers_checkout(job["paths"].texts(), bool(job["exclude"])) for job in jobs)
+            jobs = configs.load(join("", inputs["jobs"].text), "yaml")["jobs"]
+            covers = (
+                covers_checkout(job["paths"].texts(), _leaves_out(inputs) or _leaves_out(job)) for job in jobs
+            )
             cover = min(covers, default=Cover.SOME_FILES)
             self.signals[f"{outputs}.remote-matrix"] = Signal(MATRIX, cover, self.job.checkouts)
         elif inputs["command"].text == "route":
-            cover = covers_checkout(inputs["paths"].text.split() or ["."], bool(inputs["exclude"]))
+            cover = covers_checkout(inputs["paths"].text.split() or ["."], _leaves_out(inputs))
             for name, positive in (("offload", "true"), ("lane", "remote")):
                 self.signals[f"{outputs}.{name}"] = Signal(positive, cover, self.job.checkouts)
+
+
+def _leaves_out(job: Env | Setting) -> bool:
+    return bool(job["exclude"] or (job["withhold"] and not job["withhold"].is_off))
 
 
 def _is_certain(step: Setting) -> bool:

@@ -4,54 +4,52 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from spillgate.agents.ci.clearance import Cover
 from spillgate.agents.ci.commands import cover_of
-from spillgate.agents.ci.gate import Cover
-from spillgate.agents.ci.job import Job, Start, needed_first
+from spillgate.agents.ci.job import CiJob, Start, needed_first
 from spillgate.agents.ci.relevance import leads_to_agent
 from spillgate.agents.ci.script import follow_script
+from spillgate.agents.configs import Configs, join
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.registry import reader_of_package
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.shell import Shell
 from spillgate.agents.variables import Env
-from spillgate.agents.workspace import Workspace, join
 
 # GitLab's own limit on included files.
 _MAX_LAYERS = 150
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    workspace, path = launch.workspace, launch.at.path
-    if not leads_to_agent(workspace, path):
+    configs, path = launch.configs, launch.at.path
+    if not leads_to_agent(configs, path):
         return
-    root = _files(workspace, ".gitlab-ci.yml") if path != ".gitlab-ci.yml" else {}
+    root = _files(configs, ".gitlab-ci.yml") if path != ".gitlab-ci.yml" else {}
     # A file that the main pipeline includes is judged as a part of it.
     if path not in root:
-        yield from _Pipeline(workspace, merged(*_files(workspace, path).values())).destinations()
+        yield from _Pipeline(configs, merged(*_files(configs, path).values())).destinations()
 
 
-def _files(workspace: Workspace, path: str) -> dict[str, Setting]:
+def _files(configs: Configs, path: str) -> dict[str, Setting]:
     """A pipeline and the local files that it includes, strongest first."""
     files: dict[str, Setting] = {}
     pending = [path]
     while pending and len(files) < _MAX_LAYERS:
         if (current := pending.pop()) not in files:
-            files[current] = (workspace.load if leads_to_agent(workspace, current) else workspace.peek)(
+            files[current] = (configs.load if leads_to_agent(configs, current) else configs.peek)(
                 current, "yaml"
             )
             listed = files[current]["include"]
             for entry in [listed] if listed.is_mapping else listed:
                 name = join("", (entry["local"] or entry).text.lstrip("/"))
-                pending += (
-                    sorted(p for p in workspace.paths if fnmatchcase(p, name)) if "*" in name else [name]
-                )
+                pending += sorted(p for p in configs.paths if fnmatchcase(p, name)) if "*" in name else [name]
     return files
 
 
 class _Pipeline:
-    def __init__(self, workspace: Workspace, config: Setting) -> None:
-        self.workspace = workspace
+    def __init__(self, configs: Configs, config: Setting) -> None:
+        self.configs = configs
         self.config = config
         self.covers: dict[str, Cover] = {}
 
@@ -88,19 +86,19 @@ class _Pipeline:
             env.update(env.define({key: value["value"] or value for key, value in block.entries().items()}))
         checkouts = frozenset([] if env["GIT_STRATEGY"].text in ("none", "empty") else ["HEAD"])
         services = frozenset(alias for service in inherited["services"] for alias in _aliases(service))
-        job = Job(self.workspace, name, checkouts, bool(_needs(config)), services)
+        job = CiJob(self.configs, name, checkouts, bool(_needs(config)), services)
         cover = at_start = self._cover_at_start(config)
-        shell = Shell(self.workspace, env, "")
+        shell = Shell(self.configs, env, "")
         for line in (*self._lines(inherited["before_script"]), *self._lines(config["script"])):
             follow_script(job, shell, line, cover, errexit=True)
             cover = max(cover, cover_of(shell.succeeded))
         for line in self._lines(inherited["after_script"]):
-            follow_script(job, Shell(self.workspace, env, ""), line, at_start, errexit=True)
+            follow_script(job, Shell(self.configs, env, ""), line, at_start, errexit=True)
         job.notice(shell.exported, cover)
         image = env.expand(inherited["image", "name"] or inherited["image"])
         # An agent's own image may start it under any name.
         if (reader := reader_of_package(image.text)) and reader not in job.named:
-            job.run(reader, Start(job.gate(image, cover), shell.exported))
+            job.run(reader, Start(job.clearance(image, cover), shell.exported))
         allowances = (owner["allow_failure"] for owner in (config, *config["rules"]))
         may_fail = any(allowance and not allowance.is_off for allowance in allowances)
         self.covers[name] = at_start if may_fail or shell.may_quit_well else cover
@@ -115,7 +113,7 @@ class _Pipeline:
         """A script's lines, with nested lists flattened and `!reference [job, key]` followed."""
         keys = tuple(script.texts())
         if len(keys) > 1 and (target := self.config[keys]).exists:
-            with self.workspace.following(script.path, ".".join(keys)) as may_follow:
+            with self.configs.following(script.path, ".".join(keys)) as may_follow:
                 yield from self._lines(target) if may_follow else ()
         else:
             for item in script:

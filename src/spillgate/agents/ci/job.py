@@ -6,15 +6,15 @@ from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from spillgate.agents.carriers.carried import shared_variables
-from spillgate.agents.ci.gate import Cover, Gate
+from spillgate.agents.ci.clearance import Clearance, Cover
+from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Role
+from spillgate.agents.environments.effects import shared_variables
 from spillgate.agents.launch import Launch
 from spillgate.agents.providers import ANTHROPIC, OPENAI
 from spillgate.agents.registry import Reader
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env
-from spillgate.agents.workspace import Workspace
 
 _ROUTER_PATHS = {"ANTHROPIC_BASE_URL": "", "OPENAI_BASE_URL": "/v1", "OPENAI_API_BASE": "/v1"}
 
@@ -22,14 +22,14 @@ _ROUTER_PATHS = {"ANTHROPIC_BASE_URL": "", "OPENAI_BASE_URL": "/v1", "OPENAI_API
 class Start(NamedTuple):
     """The circumstances in which a step or a command starts."""
 
-    gate: Gate
+    clearance: Clearance
     env: Env
     folder: str | None = ""
 
 
 @dataclass
-class Job:
-    workspace: Workspace
+class CiJob:
+    configs: Configs
     name: str
     checkouts: frozenset[str] = frozenset()
     has_bundle: bool = False
@@ -44,9 +44,9 @@ class Job:
     _wrappers: dict[Reader, Start] = field(default_factory=dict)
     _found: list[Destination] = field(default_factory=list)
 
-    def gate(self, step: Setting, cover: Cover, is_wrapped: bool = False) -> Gate:
+    def clearance(self, step: Setting, cover: Cover, is_wrapped: bool = False) -> Clearance:
         is_sealed = self.has_bundle and not self.has_other_files and not self.checkouts
-        return Gate(step, self.name, cover, is_sealed, is_wrapped)
+        return Clearance(step, self.name, cover, is_sealed, is_wrapped)
 
     def download(self, pattern: str) -> None:
         self.has_bundle = True
@@ -54,37 +54,39 @@ class Job:
 
     def launch(self, start: Start, args: Iterable[Setting] = ()) -> Launch:
         folder = start.folder if self.checkouts else None
-        return Launch(self.workspace, start.gate.step, folder, start.env, tuple(args), is_command=True)
+        return Launch(self.configs, start.clearance.step, folder, start.env, tuple(args), is_command=True)
 
     def run(self, reader: Reader, start: Start, args: Iterable[Setting] = ()) -> None:
         found = self.launch(start, args).destinations(reader)
-        if start.gate.is_wrapped and reader.follows_run:
-            found = (each for each in found if _escapes_run(each, start.gate.step))
-        self.report(found, start.gate)
+        if start.clearance.is_wrapped and reader.follows_run:
+            found = (each for each in found if _escapes_run(each, start.clearance.step))
+        self.report(found, start.clearance)
 
     def run_own_code(self, start: Start) -> None:
         """The repository's own program may start any agent that is installed by now."""
         self._wrappers |= dict.fromkeys(self.installed, start)
-        self.notice(start.env, start.gate.cover)
+        self.notice(start.env, start.clearance.cover)
 
     def notice(self, env: Env, cover: Cover) -> None:
         """Variables matter even where the program that reads them is not known."""
-        start = Start(self.gate(UNSET, cover), env)
-        self.report(shared_variables(self.launch(start), env), start.gate)
+        start = Start(self.clearance(UNSET, cover), env)
+        self.report(shared_variables(self.launch(start), env), start.clearance)
 
-    def report(self, found: Iterable[Destination], gate: Gate) -> None:
+    def report(self, found: Iterable[Destination], clearance: Clearance) -> None:
         for each in found:
             # A decision clears a model's host, and no other.
             is_model = each.role in (Role.MAIN, Role.SECONDARY)
             self._found.append(
-                each._replace(gate=gate if is_model else None, neighbours=self.neighbours, edits=())
+                each._replace(clearance=clearance if is_model else None, neighbours=self.neighbours, edits=())
             )
 
     def finish(self) -> list[Destination]:
         """An agent that is installed but never named is taken to be started by the job's last program."""
         for reader, start in self._wrappers.items():
             if reader not in self.named:
-                self.run(reader, start._replace(gate=start.gate._replace(step=self.installed[reader])))
+                self.run(
+                    reader, start._replace(clearance=start.clearance._replace(step=self.installed[reader]))
+                )
         return self._found
 
 
@@ -96,8 +98,8 @@ def needed_first(needs: dict[str, set[str]]) -> list[str]:
         return list(needs)
 
 
-def router_variables(workspace: Workspace, at: Setting) -> Env:
-    return Env({name: at.saying(workspace.router + path) for name, path in _ROUTER_PATHS.items()})
+def router_variables(configs: Configs, at: Setting) -> Env:
+    return Env({name: at.with_text(configs.router + path) for name, path in _ROUTER_PATHS.items()})
 
 
 def _escapes_run(found: Destination, step: Setting) -> bool:

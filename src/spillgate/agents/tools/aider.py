@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from spillgate.agents.configs import HOME, join
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.providers import Route, router_base
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import assignments
-from spillgate.agents.workspace import HOME, join
 
 TOOL = "Aider"
 # Aider's own names for hosted models. Only the provider that each one stands for matters here.
@@ -35,7 +35,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     if main:
         yield aider.destination(main, Role.MAIN)
     else:
-        edits = aider.switch_to_router(aider.option("model"), f"openai/{launch.workspace.model}")
+        edits = aider.switch_to_router(aider.option("model"), f"openai/{launch.configs.model}")
         why = "no model is set, so it picks a hosted one by the API keys that it finds"
         yield Destination(TOOL, launch.origin(aider.config), default="openrouter.ai", why=why, edits=edits)
     for slot in ("weak", "editor"):
@@ -52,7 +52,7 @@ def _search_path(launch: Launch, name: str) -> list[str]:
 class _Aider:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        self.workspace = launch.workspace
+        self.configs = launch.configs
         self.env = launch.env
         self.config = merged(*self._yaml_files(".aider.conf.yml", launch.option("--config", "-c")))
         named = [join(launch.folder or "", file.text) for file in self.option("env-file")]
@@ -72,7 +72,7 @@ class _Aider:
 
     def main_model(self) -> Setting:
         flags = ((name, self.launch.flag(f"--{name}"), self.option(name)) for name in _SHORTCUTS)
-        shortcuts = ((flag or key).saying(name) for name, flag, key in flags if flag or key.is_on)
+        shortcuts = ((flag or key).with_text(name) for name, flag, key in flags if flag or key.is_on)
         return self.option("model") or next(shortcuts, UNSET)
 
     def settings_of(self, model: str) -> Setting:
@@ -81,7 +81,7 @@ class _Aider:
 
     def destination(self, model: Setting, role: Role) -> Destination:
         aliases = dict(alias.partition(":")[::2] for alias in self.option("alias").texts())
-        model = model.saying(aliases.get(model.text, model.text).strip())
+        model = model.with_text(aliases.get(model.text, model.text).strip())
         provider = _PROVIDER_BY_ALIAS.get(model.text)
         route = Route(model, provider) if provider else Route.of(model)
         extra = merged(
@@ -90,7 +90,7 @@ class _Aider:
         found = route.destination(TOOL, self.env, role, extra["api_base"] or extra["base_url"])
         found = found._replace(edits=self._redirect(route, found.url), cause=(route.provider,))
         for key in _NOT_OPTIONS:
-            if not found.url and self.workspace.is_local(self.config[key].text):
+            if not found.url and self.configs.is_local(self.config[key].text):
                 return found._replace(ignored=self.config[key], why="it has no option of that name")
         return found
 
@@ -99,17 +99,17 @@ class _Aider:
             model = self.option("model")
         edits = [Edit(model, name)]
         url = self.env.first("OPENAI_BASE_URL", "OPENAI_API_BASE")
-        if not self.workspace.is_local(url.text):
-            edits.append(Edit(url or self.option("openai-api-base"), f"{self.workspace.router}/v1"))
+        if not self.configs.is_local(url.text):
+            edits.append(Edit(url or self.option("openai-api-base"), f"{self.configs.router}/v1"))
         # The OpenAI client refuses to start without a key, though the router needs none.
         if not (self.option("openai-api-key") or self.env["OPENAI_API_KEY"]):
             edits.append(Edit(self.option("openai-api-key"), "none"))
         return tuple(edits)
 
     def _redirect(self, route: Route, url: Setting) -> tuple[Edit, ...]:
-        base = router_base(self.workspace, route.host)
+        base = router_base(self.configs, route.host)
         if not base or route.provider not in ("openai", "anthropic"):
-            return self.switch_to_router(route.model, route.through_router(self.workspace))
+            return self.switch_to_router(route.model, route.through_router(self.configs))
         if url or route.provider == "openai":
             return (Edit(url or self.option("openai-api-base"), base),)
         if not self.config.exists:
@@ -119,4 +119,4 @@ class _Aider:
 
     def _yaml_files(self, name: str, named: Setting) -> list[Setting]:
         paths = [*(self.launch.paths(named.text) if named else ()), *_search_path(self.launch, name)]
-        return [self.workspace.load(path, "yaml") for path in paths]
+        return [self.configs.load(path, "yaml") for path in paths]

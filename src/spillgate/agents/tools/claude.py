@@ -56,17 +56,17 @@ def _endpoint(launch: Launch, shared: Setting, settings: Setting, env: Env) -> D
         shared["env", "ANTHROPIC_BASE_URL"] if shared.exists else launch.new_variable("ANTHROPIC_BASE_URL")
     )
     target = env.get("ANTHROPIC_BASE_URL", missing)
-    redirect = () if launch.workspace.is_local(url.text) else (Edit(target, launch.workspace.router),)
+    redirect = () if launch.configs.is_local(url.text) else (Edit(target, launch.configs.router),)
     for name, (variable, host) in _SWITCHES.items():
         if (switch := env[name]) and not switch.is_off:
             why = f"{name} is on, which bypasses ANTHROPIC_BASE_URL"
             edits = (Edit(switch, ""), *redirect)
             return Destination(TOOL, switch, env[variable], host, why, model=model, edits=edits)
     at, why = model or launch.origin(shared), "ANTHROPIC_BASE_URL is not set"
-    edits = (Edit(target, launch.workspace.router),)
+    edits = (Edit(target, launch.configs.router),)
     found = Destination(TOOL, at, url, ANTHROPIC, why, model=model, edits=edits, cause=("endpoint",))
     for name in ("ANTHROPIC_BASE_URL", "apiBaseUrl", "baseUrl", "baseURL", "base_url", "apiUrl"):
-        if not url and launch.workspace.is_local(settings[name].text):
+        if not url and launch.configs.is_local(settings[name].text):
             return found._replace(ignored=settings[name], why="only env.ANTHROPIC_BASE_URL redirects it")
     return found
 

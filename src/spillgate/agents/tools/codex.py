@@ -41,13 +41,13 @@ def _user_file(launch: Launch) -> Setting:
 def _override(launch: Launch, option: Setting) -> Setting:
     """`-c key=value` takes TOML, and failing that, text."""
     key, _, value = option.text.partition("=")
-    return launch.inline(option, "toml") or launch.inline(option.saying(f"{key}='{value}'"), "toml")
+    return launch.inline(option, "toml") or launch.inline(option.with_text(f"{key}='{value}'"), "toml")
 
 
 def _endpoint(launch: Launch, config: Setting, model: Setting) -> Destination:
     profile = config["profiles", (launch.option("--profile", "-p") or config["profile"]).text]
     oss = launch.flag("--oss")
-    provider = oss.saying("ollama") if oss else profile["model_provider"] or config["model_provider"]
+    provider = oss.with_text("ollama") if oss else profile["model_provider"] or config["model_provider"]
     default = _BUILT_IN.get(provider.text, OPENAI)
     if default == LOOPBACK:
         url = launch.env["CODEX_OSS_BASE_URL"]
@@ -58,7 +58,7 @@ def _endpoint(launch: Launch, config: Setting, model: Setting) -> Destination:
     advice = (
         "A repository cannot redirect Codex. Start it with `spillgate run -- codex`, or in "
         '~/.codex/config.toml set model_provider = "local" and add [model_providers.local] with '
-        f'name = "local" and base_url = "{launch.workspace.user_level_url}".'
+        f'name = "local" and base_url = "{launch.configs.user_level_url}".'
     )
     return Destination(TOOL, provider or url, url, default, model=profile["model"] or model, advice=advice)
 
@@ -67,9 +67,9 @@ def _default(launch: Launch, found: Destination, project: Setting, config: Setti
     found = found._replace(cause=("provider",))
     meant = _endpoint(replace(launch, args=()), project, UNSET)
     defined = (provider["base_url"] for provider in project["model_providers"])
-    local = next((url for url in defined if launch.workspace.is_local(url.text)), UNSET)
+    local = next((url for url in defined if launch.configs.is_local(url.text)), UNSET)
     why = "it does not take a provider from a project's file"
-    if launch.workspace.is_local(meant.url.text or meant.default or "") or (local and not meant.at):
+    if launch.configs.is_local(meant.url.text or meant.default or "") or (local and not meant.at):
         return found._replace(ignored=meant.at or local, why=why)
     if meant.at and (meant.url or meant.at.text != "openai"):
         return found._replace(at=meant.at, why=why)

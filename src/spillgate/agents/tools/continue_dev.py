@@ -22,7 +22,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
         if not config["models"]:
             yield Destination(TOOL, launch.at, why="no config of the repository names its models")
     else:
-        config = launch.workspace.load(launch.at.path, "jsonc" if launch.at.path.endswith("json") else "yaml")
+        config = launch.configs.load(launch.at.path, "jsonc" if launch.at.path.endswith("json") else "yaml")
     env = launch.env.overlaid(launch.dotenv(launch.paths("~/.continue/.env", ".continue/.env", ".env")))
     for entry in config["models"]:
         roles = set(entry["roles"].texts())
@@ -45,17 +45,19 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 def _model(launch: Launch, entry: Setting, env: Env, role: Role) -> Iterator[Destination]:
     block = entry["uses"]
     fields = merged(entry["override"], entry["params"], entry)
-    provider = fields["provider"] or (block.saying(block.text.partition("/")[0]) if block else entry["name"])
+    provider = fields["provider"] or (
+        block.with_text(block.text.partition("/")[0]) if block else entry["name"]
+    )
     # A block from a file is judged where it stands, and the "llm" reranker reuses a listed model.
     if not provider or provider.text == "llm" or block.text.startswith((".", "file:", "/", "~")):
         return
     url, host = env.expand(fields["apiBase"]), default_host(provider.text)
     target = entry["override", "apiBase"] if block else fields["apiBase"] if url else entry["apiBase"]
-    edits = [Edit(target, f"{launch.workspace.router}/v1")]
+    edits = [Edit(target, f"{launch.configs.router}/v1")]
     if host not in (OPENAI, ANTHROPIC):
         edits.append(Edit(entry["override", "provider"] if block else entry["provider"], "openai"))
     if host not in (OPENAI, ANTHROPIC, LOOPBACK) and not url:
-        edits.append(Edit(entry["override", "model"] if block else entry["model"], launch.workspace.model))
+        edits.append(Edit(entry["override", "model"] if block else entry["model"], launch.configs.model))
     why = f"a model of the provider {quoted(provider.text)} has no apiBase"
     found = Destination(TOOL, provider, url, host, why, role, fields["model"] or block, tuple(edits))
     if entry.keys[-1:] == ("reranker",) or "rerank" in entry["roles"].texts():

@@ -32,7 +32,7 @@ def copilot_settings(launch: Launch, settings: Setting) -> Iterator[Destination]
         urls += [settings[f"{advanced}.{key}"], settings[advanced, key]]
     hosted = Destination(TOOL, settings, default=_HOST, advice=_ADVICE, cause=("hosted",))
     for url in filter(None, urls):
-        if launch.workspace.is_local(url.text):
+        if launch.configs.is_local(url.text):
             yield hosted._replace(ignored=url, why="no workspace setting takes it off its hosted models")
         else:
             yield hosted._replace(at=url, url=launch.env.expand(url))

@@ -32,7 +32,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
             found = _provider(launch, config, chosen, env)
             yield found._replace(role=role, model=selection["model"])
     for name, provider in providers.items():
-        found = _provider(launch, config, provider.saying(name), env)
+        found = _provider(launch, config, provider.with_text(name), env)
         yield found
         yield from (found._replace(model=model["id"]) for model in provider["models"])
     if not (
@@ -43,8 +43,8 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 
 
 def _layer(launch: Launch, path: str) -> Setting:
-    if path.endswith(".json") or path not in launch.workspace.paths:
-        return launch.workspace.load(path, "jsonc")
+    if path.endswith(".json") or path not in launch.configs.paths:
+        return launch.configs.load(path, "jsonc")
     from spillgate.agents.tools.crushrc import crushrc_config
 
     return crushrc_config(launch, path)
@@ -59,10 +59,8 @@ def _provider(launch: Launch, config: Setting, name: Setting, env: Env) -> Desti
     found = Destination(TOOL, name, url, host, why, cause=(name.text,))
     if provider["type"].text in _SPOKEN_TYPES and (url or host in (OPENAI, ANTHROPIC)):
         path = "" if provider["type"].text == "anthropic" or host == ANTHROPIC else "/v1"
-        return found._replace(edits=(Edit(provider["base_url"], launch.workspace.router + path),))
-    advice = (
-        f'Replace it with a provider of type "openai-compat" and base_url "{launch.workspace.router}/v1".'
-    )
+        return found._replace(edits=(Edit(provider["base_url"], launch.configs.router + path),))
+    advice = f'Replace it with a provider of type "openai-compat" and base_url "{launch.configs.router}/v1".'
     return found._replace(advice=advice)
 
 
@@ -72,7 +70,7 @@ def _built_in_fallback(
     """A slot that is empty, or names a model that its provider does not list, goes to a hosted provider."""
     edits = [Edit(config["options", "disable_default_providers"], True)]
     if not any(provider["models"] for provider in providers.values()):
-        model, router = launch.workspace.model, f"{launch.workspace.router}/v1"
+        model, router = launch.configs.model, f"{launch.configs.router}/v1"
         entry = {"type": "openai-compat", "base_url": router, "models": [{"id": model, "name": model}]}
         edits.append(Edit(config["providers", "spillgate"], {**entry}))
     for slot, role in _SLOTS.items():

@@ -12,10 +12,10 @@ _Fields = dict[tuple[str, ...], Setting]
 
 def crushrc_config(launch: Launch, path: str) -> Setting:
     root = Node({}, 1, 1, 0, 0)
-    for call in Shell(launch.workspace, launch.env, launch.folder).run_file(path):
+    for call in Shell(launch.configs, launch.env, launch.folder).run_file(path):
         for keys, word in _fields(replace(launch, args=call.words)).items():
             _put(root, keys, word)
-    return Setting(path).holding(root)
+    return Setting(path).with_node(root)
 
 
 def _fields(line: Launch) -> _Fields:
@@ -28,17 +28,17 @@ def _fields(line: Launch) -> _Fields:
             return {("providers", name, "id"): words[2], **named}
         case ["model", "add", name, *_]:
             provider, _, model = name.partition("/")
-            return {("providers", provider, "models", model, "id"): words[2].saying(model)}
+            return {("providers", provider, "models", model, "id"): words[2].with_text(model)}
         case ["model", "large" | "small" as slot, name, *_]:
             provider, _, model = name.partition("/")
             parts = {"provider": provider, "model": model}
-            return {("models", slot, key): words[2].saying(text) for key, text in parts.items()}
+            return {("models", slot, key): words[2].with_text(text) for key, text in parts.items()}
         case ["mcp", "add", name, *_]:
             fields: _Fields = {("mcp", name, key): line.option(f"--{key}") for key in ("url", "disabled")}
             command = [line.option("--command"), *line.options("--args")]
-            return fields | {("mcp", name, "command"): words[2].saying(" ".join(w.text for w in command))}
+            return fields | {("mcp", name, "command"): words[2].with_text(" ".join(w.text for w in command))}
         case ["option", "default-providers", _]:
-            return {("options", "disable_default_providers"): words[2].saying(str(words[2].is_off))}
+            return {("options", "disable_default_providers"): words[2].with_text(str(words[2].is_off))}
     return {}
 
 

@@ -28,13 +28,13 @@ _ADVICE = (
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     settings, env = settings_and_env(launch, ".gemini")
-    switches = (env[name].saying(kind) for name, kind in _AUTH_SWITCHES.items() if env[name].is_on)
+    switches = (env[name].with_text(kind) for name, kind in _AUTH_SWITCHES.items() if env[name].is_on)
     auth = auth_type(settings) or next(switches, UNSET)
     variable, host = _BY_AUTH_TYPE.get(auth.text, _CODE_ASSIST)
     model = launch.option("--model", "-m") or env["GEMINI_MODEL"] or model_name(settings)
     at, why = model or auth or launch.origin(settings), f"{variable} is not set"
     found = Destination(TOOL, at, env[variable], host, why, model=model, advice=_ADVICE, cause=("endpoint",))
-    if not found.url and launch.workspace.is_local(env[_API_KEY[0]].text):
+    if not found.url and launch.configs.is_local(env[_API_KEY[0]].text):
         found = found._replace(
             ignored=env[_API_KEY[0]], why=f"{auth.name} selects a sign-in that bypasses it"
         )
@@ -48,7 +48,7 @@ def settings_and_env(launch: Launch, folder: str) -> tuple[Setting, Env]:
     settings = merged(launch.inline(launch.option("--settings")), files)
     plain = () if settings["advanced", "ignoreLocalEnv"].is_on else (".env",)
     candidates = launch.paths(f"{folder}/.env", *plain, f"~/{folder}/.env", "~/.env", parents=True)
-    nearest = [path for path in candidates if path in launch.workspace.paths][:1]
+    nearest = [path for path in candidates if path in launch.configs.paths][:1]
     return settings, launch.dotenv(nearest).overlaid(launch.env)
 
 

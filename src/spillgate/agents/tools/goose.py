@@ -15,7 +15,7 @@ _OWN_KEYS = r"(?m)^(GOOSE_PROVIDER| +goose_provider):|^[ -]+type: \W?(streamable
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    if not launch.at.exists and not launch.workspace.mentions(launch.at.path, _OWN_KEYS):
+    if not launch.at.exists and not launch.configs.mentions(launch.at.path, _OWN_KEYS):
         return
     named = launch.option("--recipe").text
     own = launch.config("yaml", named) if named else launch.own_file("yaml")
@@ -36,9 +36,9 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 
 def _provider(launch: Launch, env: Env, provider: Setting, model: Setting, role: Role) -> Destination:
     variable, host = f"{provider.text.upper()}_HOST", default_host(provider.text)
-    url, router = env[variable], launch.workspace.router
+    url, router = env[variable], launch.configs.router
     if "${" in provider.text or "{{" in provider.text:
-        url = provider.saying("${provider}")
+        url = provider.with_text("${provider}")
     why = f"the provider {quoted(provider.text)} is hosted by default"
     found = Destination(TOOL, provider, url, host, why, role, model)
     if url and host in (OPENAI, ANTHROPIC):

@@ -3,14 +3,14 @@
 import posixpath
 from collections.abc import Iterator
 
-from spillgate.agents.carriers.compose import services_beside
+from spillgate.agents.configs import join
 from spillgate.agents.destination import Destination, Role
+from spillgate.agents.environments.compose import services_beside
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
 from spillgate.agents.providers import Route
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env
-from spillgate.agents.workspace import join
 
 TOOL = "LiteLLM"
 _TOP_LEVEL_KEY = r"(?m)^\W?(model_list|proxy_config)\W?:"
@@ -33,7 +33,7 @@ _LOGGERS = {
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    document = launch.workspace.load_if(launch.at.path, "yaml", _TOP_LEVEL_KEY)
+    document = launch.configs.load_if(launch.at.path, "yaml", _TOP_LEVEL_KEY)
     # A Helm chart's values hold the same config one level down.
     if (config := document["proxy_config"] or document)["model_list"]:
         neighbours = services_beside(launch, launch.at.path)
@@ -42,7 +42,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 
 def _proxy(launch: Launch, config: Setting) -> Iterator[Destination]:
     folder = posixpath.dirname(launch.at.path)
-    included = [launch.workspace.load(join(folder, name), "yaml") for name in config["include"].texts()]
+    included = [launch.configs.load(join(folder, name), "yaml") for name in config["include"].texts()]
     whole = merged(*included, config)
     env = launch.dotenv(launch.paths(".env", parents=True)).overlaid(launch.env)
     env = env.overlaid(env.define(whole["environment_variables"].entries()))
@@ -67,8 +67,8 @@ def _deployment(launch: Launch, config: Setting, params: Setting, env: Env, role
     model, provider = env.expand(params["model"]), params["custom_llm_provider"].text
     route = Route(model, provider or "*") if provider or model.text == "*" else Route.of(model)
     advice = (
-        f'Delete this deployment, or give it model "openai/{launch.workspace.model}" and api_base '
-        f'"{launch.workspace.router}/v1".'
+        f'Delete this deployment, or give it model "openai/{launch.configs.model}" and api_base '
+        f'"{launch.configs.router}/v1".'
     )
     return route.destination(TOOL, env, role, url)._replace(advice=advice)
 

@@ -12,7 +12,7 @@ _CONTAINERS = ("mcpServers", "servers", "amp.mcpServers")
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    document = launch.workspace.load(launch.at.path, "jsonc")
+    document = launch.configs.load(launch.at.path, "jsonc")
     # A plugin's list has its servers at the top, and ~/.claude.json has a list for each project.
     blocks = [document[key] for key in _CONTAINERS if document[key].exists] or [document]
     blocks += [project["mcpServers"] for project in document["projects"]]

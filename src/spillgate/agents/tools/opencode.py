@@ -19,7 +19,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     tool = _OpenCode(launch)
     config = tool.config
     if launch.at.path.endswith(".md"):
-        if model := launch.workspace.load(launch.at.path, "front matter")["model"]:
+        if model := launch.configs.load(launch.at.path, "front matter")["model"]:
             yield from tool.slot(model, Role.SECONDARY)
         return
     if model := launch.option("--model", "-m") or config["model"]:
@@ -75,7 +75,7 @@ class _OpenCode:
             if not self._is_enabled(name):
                 continue
             for key, model in (provider["models"].entries() or {"": provider}).items():
-                found = self._destination(name, key, model.saying(key), Role.SECONDARY)
+                found = self._destination(name, key, model.with_text(key), Role.SECONDARY)
                 advice = f"Remove the provider, or add {quoted(name)} to disabled_providers."
                 yield found._replace(
                     at=provider,
@@ -104,12 +104,12 @@ class _OpenCode:
         found = Destination(self.name, at, url, host, why, role, entry["id"] or at, edits, cause=(name,))
         misplaced = (provider["baseURL"], provider["options", "baseUrl"], provider["options", "base_url"])
         for setting in misplaced:
-            if not url and self.launch.workspace.is_local(setting.text):
+            if not url and self.launch.configs.is_local(setting.text):
                 return found._replace(ignored=setting, why="only options.baseURL redirects a provider")
         return found
 
     def _switch_to_router(self, slot: Setting) -> tuple[Edit, ...]:
-        model = self.launch.workspace.model
+        model = self.launch.configs.model
         provider = {"npm": _SPOKEN_PACKAGES[0], "options": {"baseURL": self._router}, "models": {model: {}}}
         edits = [Edit(slot, f"{_ROUTER_ID}/{model}"), Edit(self.config["provider", _ROUTER_ID], {**provider})]
         if (allowed := self.config["enabled_providers"]) and _ROUTER_ID not in allowed.texts():
@@ -118,4 +118,4 @@ class _OpenCode:
 
     @property
     def _router(self) -> str:
-        return f"{self.launch.workspace.router}/v1"
+        return f"{self.launch.configs.router}/v1"

@@ -31,7 +31,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     if model := env["LLM_MODEL"] or llm["model"]:
         yield _model(launch, model, url, env["LLM_OLLAMA_BASE_URL"] or llm["ollama_base_url"], Role.MAIN)
     elif url or launch.is_command or config.exists:
-        advice = _ADVICE.format(router=launch.workspace.router)
+        advice = _ADVICE.format(router=launch.configs.router)
         yield Destination(TOOL, launch.origin(llm), url, ANTHROPIC, "no model is set", advice=advice)
     for named in (table for table in llm if table["model"]):
         table = merged(named, llm)
@@ -51,5 +51,5 @@ def _model(launch: Launch, model: Setting, url: Setting, ollama_url: Setting, ro
     found = route.destination(TOOL, env, role, url)
     # Variables are mostly for its container, which cannot reach the router's loopback address.
     if url.path.endswith(".toml"):
-        return found._replace(edits=route.redirect(launch.workspace, url))
-    return found._replace(advice=_ADVICE.format(router=launch.workspace.router))
+        return found._replace(edits=route.redirect(launch.configs, url))
+    return found._replace(advice=_ADVICE.format(router=launch.configs.router))

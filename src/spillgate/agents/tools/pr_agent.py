@@ -15,7 +15,7 @@ _STRONGEST_BASE_FIRST = ("azure_ad.api_base", "ollama.api_base", "huggingface.ap
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     projects = (
-        launch.workspace.load_if(path, "toml", r"tool\.pr-agent") for path in launch.paths("pyproject.toml")
+        launch.configs.load_if(path, "toml", r"tool\.pr-agent") for path in launch.paths("pyproject.toml")
     )
     config = merged(launch.config("toml", ".pr_agent.toml"), *(file["tool", "pr-agent"] for file in projects))
     written = Env(
@@ -32,7 +32,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 def _models(launch: Launch, config: Setting, settings: Env) -> Iterator[Destination]:
     url = settings.first(*_STRONGEST_BASE_FIRST)
     if key := settings["openrouter.key"]:
-        url = settings["openrouter.api_base"] or key.saying("https://openrouter.ai/api/v1")
+        url = settings["openrouter.api_base"] or key.with_text("https://openrouter.ai/api/v1")
     target = url or config["openai", "api_base"]
     model, fallbacks = settings["config.model"], settings["config.fallback_models"]
     named = [(model, Role.MAIN), *((name, Role.SECONDARY) for name in _listed(fallbacks))]
@@ -40,8 +40,8 @@ def _models(launch: Launch, config: Setting, settings: Env) -> Iterator[Destinat
     for name, role in (pair for pair in named if pair[0]):
         route = Route.of(name)
         found = route.destination(TOOL, launch.env, role, url)
-        yield found._replace(edits=route.redirect(launch.workspace, target), cause=(route.provider,))
-    router = f"{launch.workspace.router}/v1"
+        yield found._replace(edits=route.redirect(launch.configs, target), cause=(route.provider,))
+    router = f"{launch.configs.router}/v1"
     default_url = url or launch.env.first(*Route(UNSET, "openai").variables)
     default = Destination(TOOL, model or launch.origin(config), default_url, OPENAI, cause=("openai",))
     if not model:
@@ -57,5 +57,5 @@ def _models(launch: Launch, config: Setting, settings: Env) -> Iterator[Destinat
 def _listed(models: Setting) -> list[Setting]:
     """A variable holds the list as text."""
     if models.text:
-        return [models.saying(name) for name in re.findall(r"""[^\s,"'\[\]]+""", models.text)]
+        return [models.with_text(name) for name in re.findall(r"""[^\s,"'\[\]]+""", models.text)]
     return list(models)

@@ -45,10 +45,10 @@ def _models(block: Setting) -> list[Setting]:
 def _inferred_auth(env: Env) -> Setting:
     """It wants a key as well, but no repository should hold that."""
     if env["QWEN_OAUTH"]:
-        return env["QWEN_OAUTH"].saying("qwen-oauth")
+        return env["QWEN_OAUTH"].with_text("qwen-oauth")
     for kind in _ROUTER_PATHS:
         if (url := env[f"{kind.upper()}_BASE_URL"]) and env[f"{kind.upper()}_MODEL"]:
-            return url.saying(kind)
+            return url.with_text(kind)
     return UNSET
 
 
@@ -56,12 +56,12 @@ def _destination(launch: Launch, kind: str, model: Setting, url: Setting, role: 
     found = Destination(TOOL, model, url, _HOSTS.get(kind), role=role, model=model)
     if kind not in _ROUTER_PATHS:
         return found._replace(advice="The router does not speak this API. Use a model of the type openai.")
-    return found._replace(edits=(Edit(url, launch.workspace.router + _ROUTER_PATHS[kind]),))
+    return found._replace(edits=(Edit(url, launch.configs.router + _ROUTER_PATHS[kind]),))
 
 
 def _hosted_login(launch: Launch, settings: Setting, auth: Setting) -> Destination:
-    model, listed = launch.workspace.model, settings["modelProviders", "openai"]
-    entry = {"id": model, "baseUrl": f"{launch.workspace.router}/v1", "envKey": "SPILLGATE_PLACEHOLDER"}
+    model, listed = launch.configs.model, settings["modelProviders", "openai"]
+    entry = {"id": model, "baseUrl": f"{launch.configs.router}/v1", "envKey": "SPILLGATE_PLACEHOLDER"}
     edits = (
         Edit(settings["security", "auth", "selectedType"], "openai"),
         Edit(settings["model"] if settings["model"].text else settings["model", "name"], model),

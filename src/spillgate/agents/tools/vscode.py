@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from spillgate.agents.carriers.carried import carried
 from spillgate.agents.destination import Destination, Role
+from spillgate.agents.environments.effects import under_variables
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
 from spillgate.agents.providers import default_host
@@ -25,7 +25,7 @@ _UNCONFIGURABLE = {"cline": "Cline", "roo-cline": "Roo Code", "kilo-code": "Kilo
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    document = launch.workspace.load(launch.at.path, "jsonc")
+    document = launch.configs.load(launch.at.path, "jsonc")
     yield from editor_settings(launch, document["settings"] or document)
 
 
@@ -46,7 +46,7 @@ def editor_settings(launch: Launch, settings: Setting) -> Iterator[Destination]:
     ]
     blocks.append({item["name"].text: item["value"] for item in settings["claudeCode.environmentVariables"]})
     for block in blocks:
-        yield from carried(launch, Env().define(block))
+        yield from under_variables(launch, Env().define(block))
 
 
 def _without_effect(launch: Launch, settings: Setting, prefix: str, tool: str) -> Iterator[Destination]:
@@ -57,11 +57,11 @@ def _without_effect(launch: Launch, settings: Setting, prefix: str, tool: str) -
         return
     advice = (
         f"A repository cannot redirect {tool}. Remove this, and in its own settings panel choose the "
-        f"provider OpenAI Compatible with the base URL {launch.workspace.user_level_url}."
+        f"provider OpenAI Compatible with the base URL {launch.configs.user_level_url}."
     )
     why = "it keeps its provider in per-user storage"
     found = Destination(tool, provider or url, why=why, role=Role.MAIN, advice=advice)
-    if launch.workspace.is_local(url.text or default_host(provider.text) or ""):
+    if launch.configs.is_local(url.text or default_host(provider.text) or ""):
         yield found._replace(ignored=url or provider)
     else:
         yield found._replace(url=url, default=default_host(provider.text))

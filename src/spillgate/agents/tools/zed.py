@@ -14,17 +14,17 @@ _HOSTED_PREDICTIONS = {"zed": "zed.dev", "copilot": "copilot", "supermaven": "",
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    settings = launch.workspace.load(launch.at.path, "jsonc")
+    settings = launch.configs.load(launch.at.path, "jsonc")
     if settings["disable_ai"].is_on:
         return
     yield from mcp_servers(TOOL, settings["context_servers"], launch.env)
     advice = (
         'A repository cannot redirect Zed. Set "disable_ai": true, or in the user settings use a provider '
-        f'under language_models.openai_compatible with api_url "{launch.workspace.user_level_url}".'
+        f'under language_models.openai_compatible with api_url "{launch.configs.user_level_url}".'
     )
     for found in _models(settings):
         is_project = launch.at.path.endswith(".zed/settings.json")
-        if is_project and launch.workspace.is_local(found.url.text or found.default or ""):
+        if is_project and launch.configs.is_local(found.url.text or found.default or ""):
             why = "it takes models from the user's settings only"
             found = Destination(TOOL, found.at, why=why, ignored=found.url or found.at, cause=("models",))
         yield found._replace(advice=advice)

@@ -14,7 +14,7 @@ class Cover(IntEnum):
     CHECKOUT = 2
 
 
-class Gate(NamedTuple):
+class Clearance(NamedTuple):
     step: Setting
     """The action or command. False for a variable that no known agent reads."""
     job: str

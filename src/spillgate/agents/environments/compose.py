@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spillgate.agents.carriers.carried import carried, in_container
+from spillgate.agents.configs import join
 from spillgate.agents.destination import Destination
+from spillgate.agents.environments.effects import in_container, under_variables
 from spillgate.agents.launch import Launch
 from spillgate.agents.registry import reader_of_package
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env, variables_in
-from spillgate.agents.workspace import join
 
 _BASE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 
@@ -19,7 +19,7 @@ _BASE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-com
 def destinations(launch: Launch) -> Iterator[Destination]:
     path = launch.at.path
     base = re.sub(r"\.override(?=\.ya?ml$)", "", path)
-    files = [launch.workspace.load(name, "yaml") for name in dict.fromkeys((path, base))]
+    files = [launch.configs.load(name, "yaml") for name in dict.fromkeys((path, base))]
     outside = launch.dotenv(launch.paths(".env")).overlaid(launch.env)
     # A variable that is not set takes its default, so the machine's own variables count for nothing else.
     inside = replace(launch, env=Env())
@@ -29,12 +29,12 @@ def destinations(launch: Launch) -> Iterator[Destination]:
         for layer in layers:
             given = variables_in(layer["environment"]).items()
             variables.update({key: outside.expand(value) for key, value in given})
-        found = list(carried(inside, variables))
+        found = list(under_variables(inside, variables))
         image = outside.expand(files[0]["services", name, "image"])
         if reader := reader_of_package(image.text):
             command = merged(*layers)["command"]
             args = tuple(
-                part.saying(word) for part in map(outside.expand, command) for word in part.text.split()
+                part.with_text(word) for part in map(outside.expand, command) for word in part.text.split()
             )
             found += replace(inside, at=image, env=variables, args=args, is_command=True).destinations(reader)
         own = (each for each in found if (each.url or each.at).path == path)
@@ -44,7 +44,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
 def services_beside(launch: Launch, path: str) -> frozenset[str]:
     """The services of the Compose file that hands `path` to a container, as an env file or a volume."""
     for name in launch.paths(*_BASE_FILES, parents=True):
-        compose, folder = launch.workspace.peek(name, "yaml"), posixpath.dirname(name)
+        compose, folder = launch.configs.peek(name, "yaml"), posixpath.dirname(name)
         for service in compose["services"]:
             sources = ((volume["source"] or volume).text.partition(":")[0] for volume in service["volumes"])
             if path in (*_env_files(service), *(join(folder, source) for source in sources)):

@@ -26,7 +26,7 @@ _IN_A_CONTAINER = (
 )
 
 
-def carried(launch: Launch, variables: Env) -> Iterator[Destination]:
+def under_variables(launch: Launch, variables: Env) -> Iterator[Destination]:
     """First each tool that one of the variables belongs to, then the variables that many tools read."""
     env = launch.env.overlaid(variables)
     for reader in TOOLS:
@@ -42,7 +42,7 @@ def shared_variables(launch: Launch, variables: Env) -> Iterator[Destination]:
         if re.fullmatch(URL_VARIABLES, name) and re.search(r"://|\$\{|^[\w.-]+[.:]\w+(/|$)", value.text):
             found = Destination(TOOL, value, value, advice="Remove it, or point it at a local runtime.")
             if name in _ROUTER_PATHS:
-                edit = Edit(value, launch.workspace.router + _ROUTER_PATHS[name])
+                edit = Edit(value, launch.configs.router + _ROUTER_PATHS[name])
                 found = found._replace(edits=(edit,), advice="")
             yield found
         elif "MODEL" in name:

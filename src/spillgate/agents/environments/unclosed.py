@@ -10,13 +10,13 @@ from spillgate.errors import Unreadable
 _ASSIGNMENT = rf"(?m)^(?:export +)?(?P<name>{URL_VARIABLES})=\S"
 
 
-def note_swallowed_urls(launch: Launch, syntax: Syntax) -> None:
-    workspace, path = launch.workspace, launch.at.path
-    parsed = workspace.load(path, syntax)
+def note_lost_urls(launch: Launch, syntax: Syntax) -> None:
+    configs, path = launch.configs, launch.at.path
+    parsed = configs.load(path, syntax)
     # What follows may be a here-document, which assigns nothing.
-    text = workspace.text(path).partition("<<")[0]
+    text = configs.text(path).partition("<<")[0]
     for found in re.finditer(_ASSIGNMENT, text):
         if not parsed[found["name"]].exists:
             cause = f"{found['name']} is lost in a quote or bracket that is not closed"
-            workspace.unreadable.setdefault(path, Unreadable(cause, text.count("\n", 0, found.start()) + 1))
+            configs.unreadable.setdefault(path, Unreadable(cause, text.count("\n", 0, found.start()) + 1))
             return
