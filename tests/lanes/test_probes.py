@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import POLICY, PUBLIC, free_port, token, wait_until
 
-from spillgate.lanes import local_probe, remote_probe
+from spillgate.lanes import remote_probe, runtime_client
 from spillgate.lanes.local_probe import LocalProbe
 from spillgate.lanes.power import under_power_pressure
 from spillgate.lanes.readings import Probes
@@ -123,7 +123,7 @@ def test_a_slow_gauge_means_busy_and_keeps_the_last_count(stub, monkeypatch):
     server = stub(dict(LLAMA))
     seasoned = probe(server)
     assert seasoned.read().queue_depth == 5
-    monkeypatch.setattr(local_probe, "GAUGE_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(runtime_client, "GAUGE_TIMEOUT_S", 0.05)
     server.replies["/metrics"] = (200, "", 2)
     assert [(each.error, each.queue_depth) for each in (seasoned.read(), probe(server).read())] == [
         (None, 5),
