@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
+from spillgate.providers import is_vendor_host
+
 _THIS_MACHINE = (
     "localhost", "localhost.localdomain", "host.docker.internal", "host.containers.internal",
     "model-runner.docker.internal",
@@ -13,18 +15,6 @@ _PRIVATE_RANGES = (
     "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16",
     "fc00::/7", "fe80::/10", "::1/128",
 )  # fmt: skip
-_VENDOR_DOMAINS = """
-    ai21.com aliyuncs.com all-hands.dev amazonaws.com anthropic.com anyscale.com api.aws azure.com
-    baseten.co bigmodel.cn cerebras.ai chatgpt.com chutes.ai claude.ai claude.com cloudflare.com cohere.ai
-    cohere.com continue.dev cursor.com cursor.sh databricks.com deepinfra.com deepseek.com fireworks.ai
-    github.ai github.com githubcopilot.com google.com googleapis.com groq.com helicone.ai hf.space
-    huggingface.cloud huggingface.co hyperbolic.xyz kilo.ai kilocode.ai kimi.com lambda.ai microsoft.com
-    minimax.io minimaxi.com mistral.ai modal.run modelscope.cn moonshot.ai moonshot.cn nebius.ai nebius.com
-    novita.ai nvidia.com ollama.ai ollama.com openai.com opencode.ai openrouter.ai perplexity.ai poe.com
-    portkey.ai qwen.ai replicate.com requesty.ai runpod.ai runpod.net sambanova.ai siliconflow.cn
-    siliconflow.com sourcegraph.com together.ai together.xyz venice.ai vercel.sh volces.com voyageai.com
-    x.ai z.ai zed.dev
-"""
 
 
 def host_of(url: str) -> str | None:
@@ -75,7 +65,7 @@ def local_host_mistake(entry: str) -> str | None:
     # A last label that is a number makes resolvers read the whole name as an address.
     if not re.fullmatch(r"([\w-]+\.)*(?!\d+$|0x)[\w-]+", name, re.ASCII):
         return "is neither a host name nor a CIDR range"
-    if any(f".{name}".endswith(f".{domain}") for domain in _VENDOR_DOMAINS.split()):
+    if is_vendor_host(name):
         return "is a vendor's host"
     return None
 
