@@ -18,7 +18,7 @@ from support import PUBLIC, random_text, token
 
 from spillgate.policy.patterns import pattern_mistake
 from spillgate.secrets import layers
-from spillgate.secrets.detectors.memory import remembered
+from spillgate.secrets.memory import remembered
 from spillgate.secrets.verdict import Hit, Verdict
 
 ADDRESS = "ana.ruiz" + "@" + "larkspur.io"

@@ -23,7 +23,7 @@ from spillgate.secrets.detectors import (
     tables,
     vendors,
 )
-from spillgate.secrets.detectors.base import compiled
+from spillgate.secrets.detectors.base import Span, compiled
 from spillgate.secrets.engine import MAX_CANDIDATES, Candidate, Matcher, cached_matcher
 
 MAX_DEPTH = 12
@@ -63,7 +63,7 @@ def matchers() -> tuple[Matcher, Matcher]:
 class Layer:
     """One text, decoded from `origin` in its parent. With no origin, it is the parent's lines unescaped."""
 
-    def __init__(self, data: bytes, parent: "Layer | None" = None, origin: int | None = 0) -> None:
+    def __init__(self, data: bytes, parent: "Layer | None" = None, origin: Span | None = None) -> None:
         self.data = data
         self.parent = parent
         self._origin = origin
@@ -75,7 +75,13 @@ class Layer:
         """The position in the payload: exact to the line, and the start of anything encoded."""
         if not self.parent:
             return position
-        return self.parent.locate(self.parent._source(position) if self._origin is None else self._origin)
+        return self.span_in_payload(position, position)[0]
+
+    def span_in_payload(self, start: int, end: int) -> Span:
+        """The bytes of the payload that these came from."""
+        if not self.parent:
+            return start, end
+        return self.parent.span_in_payload(*self._origin or self.parent._source(start, self.data[start:end]))
 
     def is_escaped(self, position: int) -> bool:
         """Whether a plainer form of this line follows in a later layer."""
@@ -83,9 +89,15 @@ class Layer:
         index = bisect_right(sources, (position, len(self.data))) - 1
         return index >= 0 and position <= sources[index][1]
 
-    def _source(self, position: int) -> int:
-        """The start of the line that a position in the unescaped text came from."""
-        return self.unescaped.sources[bisect_right(self._piece_starts, position) - 1][0]
+    def _source(self, position: int, value: bytes) -> Span:
+        """Where a value of the unescaped text came from. Escapes are longer than what they stand for."""
+        starts = self._piece_starts
+        index, last = (bisect_right(starts, at) - 1 for at in (position, position + len(value)))
+        earliest = self.unescaped.sources[index][0] + position - starts[index]
+        after = starts[last] + len(self.unescaped.pieces[last]) - position - len(value)
+        latest = self.unescaped.sources[last][1] - after
+        exact = self.data.find(value, earliest, latest) if value else -1
+        return (exact, exact + len(value)) if exact >= 0 else (earliest, latest)
 
     @cached_property
     def _piece_starts(self) -> list[int]:
@@ -101,7 +113,7 @@ class Layers:
         self._pending = deque([top])
         if self.text is not data and not data.endswith(self.text):
             # Plain bytes appended to UTF-16 text would decode as other characters.
-            self._pending.append(Layer(data.replace(b"\0", b" "), top))
+            self._pending.append(Layer(data.replace(b"\0", b" "), top, (0, len(self.text))))
         self._limit = self._room = _SPARE_BYTES + MAX_GROWTH * len(data)
         self._allowed_s = _SPARE_SECONDS + _SECONDS_PER_BYTE * len(data)
         self._deadline = 0.0
@@ -136,7 +148,7 @@ class Layers:
             layer.candidates = [candidate for candidate in found if candidate[0] < _FIRST_ESCAPE]
         if is_container(data):
             for content in unpack(data, max(self._room, 0)):
-                self._add(Layer(content, layer))
+                self._add(Layer(content, layer, (0, len(data))))
             # Unless it is text that only starts like one, undoing escapes would just damage it.
             if _as_utf8(data)[1]:
                 return
@@ -144,7 +156,7 @@ class Layers:
             escapes = [(end - 1, index - _FIRST_ESCAPE) for index, _, end in found if index >= _FIRST_ESCAPE]
             unescaped = unescape(data, escapes)
             if unescaped.pieces:
-                self._add(Layer(unescaped.joined(), layer, None))
+                self._add(Layer(unescaped.joined(), layer))
                 layer.unescaped = unescaped
         # A request is one line, all of which comes again unescaped.
         is_repeated = layer.unescaped.sources == [(0, len(data))]
@@ -170,7 +182,7 @@ class Layers:
         for blob in read_blobs(layer.data, triggers):
             for content in blob.contents:
                 for form in dict.fromkeys((content, _as_utf8(content)[0])):
-                    self._add(Layer(form, layer, blob.start))
+                    self._add(Layer(form, layer, (blob.start, blob.end)))
 
     def _add(self, layer: Layer) -> None:
         if layer.depth > MAX_DEPTH:

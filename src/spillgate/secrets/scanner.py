@@ -24,6 +24,7 @@ class Finding(NamedTuple):
     position: int
     rule: str
     value: bytes
+    end: int = 0
 
 
 class Placed(NamedTuple):
@@ -52,7 +53,8 @@ class Scanner:
         try:
             for name, start, end in team_matches(self._patterns, layer.data) if self._patterns else ():
                 if not self._is_fake(layer.data, start, end):
-                    yield Finding(layer.locate(start), name, layer.data[start:end])
+                    first, last = layer.span_in_payload(start, end)
+                    yield Finding(first, name, layer.data[start:end], last)
         except Unreadable as doubt:
             layers.doubts.append(doubt)
 
@@ -89,7 +91,8 @@ class Scanner:
                     continue
                 claimed = claimed or bytearray(len(data))
                 claimed[start:end] = b"\1" * (end - start)
-                yield Finding(layer.locate(start), detector.rule, data[start:end])
+                span = layer.span_in_payload(start, end)
+                yield Finding(span[0], detector.rule, data[start:end], span[1])
 
     def _is_allowed(self, address: bytes) -> bool:
         folded = address.decode(errors="replace").lower()
@@ -122,7 +125,7 @@ def place(findings: Iterable[Finding], text: bytes) -> list[Placed]:
     """Findings by line and column, each once, however many layers showed it."""
     placed: dict[tuple[int, bytes], Placed] = {}
     line, column, done = 1, 1, 0
-    for position, rule, value in sorted(
+    for position, rule, value, _ in sorted(
         (_sharpened(finding, text) for finding in findings), key=lambda f: f[0]
     ):
         passed = text[done:position]

@@ -16,10 +16,10 @@ from spillgate.secrets.detectors.base import (
     without_grep_context,
 )
 from spillgate.secrets.detectors.formats import is_inside_blob
-from spillgate.secrets.detectors.labels import Grade, grade
-from spillgate.secrets.detectors.memory import remembered
 from spillgate.secrets.detectors.unquoted import literal_part
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential
+from spillgate.secrets.memory import remembered
+from spillgate.secrets.vocabulary import Grade, grade
 
 _KINDS_OF_KEY = "api access private signing encryption master app admin license account"
 # Flat, since `re` skips quickly through text only if every choice starts with a plain letter.

@@ -13,7 +13,7 @@ from spillgate.secrets.detectors.contexts import (
     is_login,
     is_token,
 )
-from spillgate.secrets.detectors.randomness import looks_random
+from spillgate.secrets.randomness import looks_random
 
 # Other arguments of the same command, over continued lines too.
 _ARGUMENTS = r"(?: (?:[^\n\\|;&]|\\\r?\n)*?)? "

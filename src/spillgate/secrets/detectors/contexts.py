@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import MARGIN, QUOTE, Detector, Span, compiled, text_of
-from spillgate.secrets.detectors.labels import Grade
-from spillgate.secrets.detectors.randomness import looks_random
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential, is_placeholder, is_reference
+from spillgate.secrets.randomness import looks_random
+from spillgate.secrets.vocabulary import Grade
 
 CHARACTER = r"[^\s\"'`\\]"
 WORD = CHARACTER + "{4,}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from spillgate.secrets.detectors.base import LINE_LABEL, Detector, Span, compiled, line_before
-from spillgate.secrets.detectors.labels import vocabulary
+from spillgate.secrets.vocabulary import vocabulary
 
 RULE = "email"
 ATTRIBUTION_FILES = (

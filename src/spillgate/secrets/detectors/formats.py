@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before, text_of
-from spillgate.secrets.detectors.randomness import looks_random
+from spillgate.secrets.randomness import looks_random
 
 ALNUM = "[A-Za-z0-9]"
 URL64 = "[A-Za-z0-9_-]"

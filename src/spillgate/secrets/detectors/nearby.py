@@ -13,9 +13,6 @@ from spillgate.secrets.detectors.base import (
     text_of,
     without_grep_context,
 )
-from spillgate.secrets.detectors.labels import Grade
-from spillgate.secrets.detectors.memory import remembered
-from spillgate.secrets.detectors.randomness import is_jumble, looks_random
 from spillgate.secrets.detectors.surroundings import (
     AHEAD,
     BEHIND,
@@ -26,6 +23,9 @@ from spillgate.secrets.detectors.surroundings import (
 )
 from spillgate.secrets.detectors.values import is_credential
 from spillgate.secrets.engine import Matcher, cached_matcher
+from spillgate.secrets.memory import remembered
+from spillgate.secrets.randomness import is_jumble, looks_random
+from spillgate.secrets.vocabulary import Grade
 
 _REACH = 130
 _CHARACTER = "[A-Za-z0-9!#$%&*+/@^~_-]"

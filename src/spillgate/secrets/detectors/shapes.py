@@ -4,8 +4,8 @@ import binascii
 from collections.abc import Iterator
 
 from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, text_of
-from spillgate.secrets.detectors.randomness import looks_random
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_placeholder, is_reference
+from spillgate.secrets.randomness import looks_random
 
 _KEY_LABEL = r"(?:(?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?----"
 _KEY_LINE = r"[A-Za-z0-9+/]{32,}"

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple, Self
 
 from spillgate.secrets.detectors.base import MARGIN, compiled, line_before
-from spillgate.secrets.detectors.labels import names_something_else
-from spillgate.secrets.detectors.memory import remembered
+from spillgate.secrets.memory import remembered
+from spillgate.secrets.vocabulary import names_something_else
 
 BEHIND = 260
 AHEAD = 70

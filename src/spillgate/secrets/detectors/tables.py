@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from spillgate.secrets.detectors.base import MARGIN, Detector, Span, compiled, line_before, text_of
-from spillgate.secrets.detectors.labels import Grade, grade
 from spillgate.secrets.detectors.values import LONGEST_JUDGED, is_credential
+from spillgate.secrets.vocabulary import Grade, grade
 
 _COLUMN = r"(?:password|passwd|secret|api[_ ]?key|access[_ ]key|_token)[`\"\]]?"
 _MOST_ROWS = 20

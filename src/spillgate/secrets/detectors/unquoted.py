@@ -3,9 +3,9 @@
 import re
 
 from spillgate.secrets.detectors.base import Span
-from spillgate.secrets.detectors.memory import remembered
-from spillgate.secrets.detectors.randomness import is_jumble, looks_random
 from spillgate.secrets.detectors.values import CREDENTIAL_WORDS
+from spillgate.secrets.memory import remembered
+from spillgate.secrets.randomness import is_jumble, looks_random
 
 _NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&(?:#\d+|lt|gt|quot);|</|\]\]>|;$"
 _SYNTAX = r"[(\[{<|]|->|::|=>|\?\.|\?.+:|&&|[^=]=[^=]|^[-+!=>]"

@@ -2,9 +2,9 @@
 
 import re
 
-from spillgate.secrets.detectors.labels import Grade, vocabulary
-from spillgate.secrets.detectors.memory import remembered
-from spillgate.secrets.detectors.randomness import is_filler, is_jumble, looks_random, words
+from spillgate.secrets.memory import remembered
+from spillgate.secrets.randomness import is_filler, is_jumble, looks_random, words
+from spillgate.secrets.vocabulary import Grade, vocabulary
 
 LONGEST_JUDGED = 200
 

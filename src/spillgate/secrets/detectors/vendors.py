@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from spillgate.secrets.detectors.base import Detector, Span, compiled, line_before, without_grep_context
 from spillgate.secrets.detectors.formats import is_inside_blob
-from spillgate.secrets.detectors.labels import IDENTIFIES, names_something_else, vocabulary
-from spillgate.secrets.detectors.randomness import looks_random, words
+from spillgate.secrets.randomness import looks_random, words
+from spillgate.secrets.vocabulary import IDENTIFIES, names_something_else, vocabulary
 
 _TOKEN = (
     # The letter of an escaped line break is no part of a prefix.
