@@ -120,3 +120,42 @@ def test_shell_words_lose_their_quotes():
 def test_deep_nesting_is_refused(text, syntax):
     with pytest.raises(Unreadable, match="nested"):
         parse(text, syntax)
+
+
+def described(script):
+    """Each command with what it reads, writes and feeds."""
+
+    def line(command):
+        parts = [word.value for word in command.words]
+        parts += [f"<{word.value}" for word in command.inputs] + [
+            f">{word.value}" for word in command.outputs
+        ]
+        parts += [f"<<{command.here_text.strip()}"] * bool(command.here_text) + [
+            "(captured)"
+        ] * command.is_captured
+        return " ".join(parts + ([f"|{command.piped_to.words[0].value}"] if command.piped_to else []))
+
+    return [line(command) for command in parse_shell(script).commands]
+
+
+@pytest.mark.parametrize(
+    ("script", "commands"),
+    [
+        ("sort < a > b 2> c", ["sort <a >b"]),
+        ("< a sort 2>&1", ["sort <a"]),
+        ("cat 2>/dev/null my\\ file", ["cat my file"]),
+        ("cat a | sort | head >> b", ["cat a |sort", "sort |head", "head >b"]),
+        ("cat a && echo b &> c", ["cat a", "echo b >c"]),
+        ("{ echo a; echo $(id); } > b", ["echo a >b", "id (captured)", "echo ${command} >b"]),
+        ("while read a; do echo $a; done < b", ["read a <b", "echo $a <b"]),
+        ("echo $(<a)", ["cat <a (captured)", "echo ${command}"]),
+        ("cat <<EOF | sort\na\nEOF", ["cat <<a |sort", "sort"]),
+        ("cat > a <<'EOF'\nb\nEOF", ["cat >a <<b"]),
+        ("cat <<EOF > a\nb\nEOF", ["cat >a <<b"]),
+        ("sort <<< 'a b'", ["sort <<a b"]),
+        ("for a in b 'c d'; do cat $a; done", ["for a in b c d", "cat $a"]),
+    ],
+)
+def test_shell_redirections(script, commands):
+    assert described(script) == commands
+    assert parse_shell(script).is_understood and not parse_shell(f"if (\n{script}").is_understood

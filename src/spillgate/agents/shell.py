@@ -25,7 +25,8 @@ class Call(NamedTuple):
     """The calls that must have succeeded for this one to be made."""
     is_certain: bool
     """Whether it stands outside every conditional part."""
-    appends_to: str
+    command: Command
+    """As it is written."""
 
 
 class Shell:
@@ -75,9 +76,13 @@ class Shell:
             count = next(
                 (n for n, word in enumerate(words) if not re.match(r"[\w.]+=", word.text)), len(words)
             )
-            if rest := tuple(words[count:]):
+            if words[0].text == "for":
+                self._assign(
+                    Env({name.text: name.with_text(unknown(name.text)) for name in words[1:2]}), False
+                )
+            elif rest := tuple(words[count:]):
                 env = self.exported.overlaid(dict(map(_variable, words[:count])))
-                made[command] = Call(rest, env, self.folder, needed, not command.branch, command.appends_to)
+                made[command] = Call(rest, env, self.folder, needed, not command.branch, command)
                 calls += [made[command], *self._built_in(made[command])]
             else:
                 self._assign(Env(map(_variable, words)), self._exports_all)

@@ -1,7 +1,8 @@
 """Shell scripts, read as text and never run: their commands, and what each one depends on."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import tree_sitter
@@ -18,14 +19,25 @@ _COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansi
 
 @dataclass(eq=False)
 class Command:
-    """`words` have lost their quotes but keep `$VARIABLES`. An assignment is one word, `NAME=value`."""
+    """`words` have lost their quotes but keep `$VARIABLES`. An assignment is one word, `NAME=value`.
+
+    The head of a loop is a command too, `for NAME in WORD...`, and `$(<FILE)` reads as `cat <FILE`.
+    """
 
     words: list[Node]
     after: "tuple[Command, ...]"
     """The commands that must have succeeded for this one to run."""
     branch: tuple[int, ...]
     """The conditional parts and subshells that it stands in, outermost first."""
-    appends_to: str = ""
+    is_captured: bool = False
+    """Whether it stands in `$(...)` or `<(...)`, so that its output is not shown."""
+    inputs: list[Node] = field(default_factory=list)
+    """The files after `<`."""
+    outputs: list[Node] = field(default_factory=list)
+    """The files that its standard output is written or appended to."""
+    here_text: str = ""
+    """Its here-document or here-string."""
+    piped_to: "Command | None" = None
 
 
 class Script(NamedTuple):
@@ -34,6 +46,8 @@ class Script(NamedTuple):
     """The commands that must have succeeded for the script to reach its end."""
     may_quit_well: bool
     """Whether it can exit with 0 before its end."""
+    is_understood: bool
+    """False if a part of it is not valid Bash."""
 
 
 def parse_shell(text: str, *, errexit: bool = False) -> Script:
@@ -47,7 +61,7 @@ def parse_shell(text: str, *, errexit: bool = False) -> Script:
     before_end, _ = reader.sequence(_parts(root), (), (), 0)
     # A script that was not understood proves nothing.
     proven = () if root.has_error else before_end
-    return Script(reader.commands, proven, any(map(_may_exit_well, reader.commands)))
+    return Script(reader.commands, proven, any(map(_may_exit_well, reader.commands)), not root.has_error)
 
 
 def parse_assignments(text: str) -> Node:
@@ -75,6 +89,9 @@ class _Reader:
         self.text = text
         self.errexit = errexit
         self.commands: list[Command] = []
+        self._captures = 0
+        self._spans: list[tuple[int, int]] = []
+        """For each command: where it starts, and in how many substitutions it stands."""
 
     def visit(self, syntax: tree_sitter.Node, after: _After, branch: _Branch, depth: int) -> _After:
         """Collects the commands, and returns those known to have succeeded if `syntax` did."""
@@ -94,11 +111,23 @@ class _Reader:
             return self._conditional(syntax, after, branch, depth)
         if kind == "redirected_statement":
             return self._redirected(parts, after, branch, depth)
+        if kind == "for_statement":
+            head = [child for child in syntax.children if child.type not in ("do_group", ";", "comment")]
+            self._add([self._word(part) for part in head], syntax, after, (*branch, syntax.id))
+        count = len(self.commands)
+        self._captures += kind in _COMPUTED
+        if kind in _COMPUTED and [part.type for part in parts] == ["file_redirect"]:
+            cat = replace(self._word(parts[0]), value="cat")
+            self._redirect([self._add([cat], syntax, after, (*branch, syntax.id))], parts[0])
         for part in parts:
             if kind not in _COMMANDS or part.type != "variable_assignment":
                 self._tested(part, after, (*branch, syntax.id), depth)
             elif value := part.child_by_field_name("value"):
                 self._tested(value, after, (*branch, syntax.id), depth)
+        self._captures -= kind in _COMPUTED
+        if kind == "pipeline":
+            for source, sink in pairwise([self._within(part, count) for part in parts]):
+                _pipe(source, sink)
         return (*after[-MAX_DEPTH:], self._command(syntax, after, branch)) if kind in _COMMANDS else after
 
     def sequence(
@@ -146,12 +175,42 @@ class _Reader:
     ) -> _After:
         count = len(self.commands)
         succeeded = self.visit(parts[0], after, branch, depth)
+        # tree-sitter-bash hangs the redirections of a list's or a pipeline's last command on the whole.
+        last = parts[0]
+        while last.type in ("list", "pipeline") and _parts(last):
+            last = _parts(last)[-1]
+        commands = self._within(last, count)
         for redirect in parts[1:]:
-            if target := redirect.child_by_field_name("destination"):
-                for command in self.commands[count:]:
-                    command.appends_to = command.appends_to or self._text(target)
+            self._redirect(commands, redirect)
             self.visit(redirect, after, branch, depth)
+            # It also puts what follows `<<EOF` on its line inside the redirection.
+            for rest in (part for part in _parts(redirect) if part.type == "pipeline"):
+                _pipe(commands, self._within(rest, count))
         return succeeded
+
+    def _redirect(self, commands: list[Command], syntax: tree_sitter.Node) -> None:
+        targets = [self._word(part) for part in syntax.children_by_field_name("destination")]
+        operator = self.text[syntax.start_byte : targets[0].start].strip() if targets else ""
+        for command in commands:
+            command.words += targets[1:]
+            if operator in ("<", "0<"):
+                command.inputs.append(targets[0])
+            elif re.fullmatch(r"[1&]?>[>|]?", operator) and not command.piped_to:
+                command.outputs.append(targets[0])
+        for part in _parts(syntax):
+            if part.type == "file_redirect":
+                self._redirect(commands, part)
+            elif part.type == "heredoc_body" or syntax.type == "herestring_redirect":
+                for command in commands:
+                    command.here_text = self._text(part)
+
+    def _within(self, syntax: tree_sitter.Node, first: int) -> list[Command]:
+        """Of the commands from number `first` on, those of `syntax`, without its substitutions."""
+        return [
+            command
+            for command, (start, captures) in zip(self.commands[first:], self._spans[first:], strict=True)
+            if syntax.start_byte <= start < syntax.end_byte and captures == self._captures
+        ]
 
     def _exits(self, syntax: tree_sitter.Node) -> bool:
         if syntax.type == "compound_statement" and _parts(syntax):
@@ -159,14 +218,21 @@ class _Reader:
         return syntax.type == "command" and self._text(syntax.children[0]) == "exit"
 
     def _command(self, syntax: tree_sitter.Node, after: _After, branch: _Branch) -> Command:
-        if len(self.commands) >= MAX_COMMANDS:
-            raise Unreadable(f"a script has more than {MAX_COMMANDS:,} commands", syntax.start_point.row + 1)
         parts = [syntax] if syntax.type == "variable_assignment" else syntax.children
         words = [self._word(part) for part in parts if not part.type.endswith("redirect")]
         line = " ".join(str(word.value) for word in words)
         if switch := re.match(r"set\b.*? ([+-])(?:[a-z]*e|o errexit)", line):
             self.errexit = switch[1] == "-"
-        self.commands.append(Command(words, after, branch))
+        command = self._add(words, syntax, after, branch)
+        for redirect in (part for part in parts if part.type.endswith("redirect")):
+            self._redirect([command], redirect)
+        return command
+
+    def _add(self, words: list[Node], syntax: tree_sitter.Node, after: _After, branch: _Branch) -> Command:
+        if len(self.commands) >= MAX_COMMANDS:
+            raise Unreadable(f"a script has more than {MAX_COMMANDS:,} commands", syntax.start_point.row + 1)
+        self.commands.append(Command(words, after, branch, is_captured=self._captures > 0))
+        self._spans.append((syntax.start_byte, self._captures))
         return self.commands[-1]
 
     def _word(self, syntax: tree_sitter.Node) -> Node:
@@ -181,7 +247,14 @@ class _Reader:
             return "".join(map(self._text, syntax.children))
         if syntax.type == "string":
             return re.sub(r'\\(["\\])', r"\1", source[1:-1])
+        if syntax.type == "word":
+            return re.sub(r"\\([^$])", r"\1", source)
         return source[1:-1] if syntax.type == "raw_string" else source
+
+
+def _pipe(sources: list[Command], sinks: list[Command]) -> None:
+    for source in sources if sinks else ():
+        source.piped_to = source.piped_to or sinks[0]
 
 
 def _parts(syntax: tree_sitter.Node) -> list[tree_sitter.Node]:

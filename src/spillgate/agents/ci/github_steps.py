@@ -100,10 +100,11 @@ class Steps:
         outputs: dict[str, list[tuple[str, Cover]]] = {}
         for call in (call for call in calls if call.words[0].text == "echo" and "=" in call.words[-1].text):
             name, value = assignment(call.words[-1])
-            if "GITHUB_ENV" in call.appends_to:
+            target = " ".join(str(output.value) for output in call.command.outputs)
+            if "GITHUB_ENV" in target:
                 certain = call.is_certain and not step["if"]
                 self.env[name] = value if certain else value.with_text(unknown(name))
-            elif "GITHUB_OUTPUT" in call.appends_to:
+            elif "GITHUB_OUTPUT" in target:
                 outputs.setdefault(name.lower(), []).append((value.text.lower(), cover_of(call.after)))
         for name, writes in outputs.items():
             positive, _ = max(writes, key=lambda write: write[1])
