@@ -5,6 +5,7 @@ import json
 from rig import chat
 from support import token
 
+from spillgate.repo.git import Repo
 from spillgate.state import conversations
 from spillgate.state.conversations import Conversations
 
@@ -32,26 +33,26 @@ def test_if_the_marks_cannot_be_read_conversations_stay_local(site):
 
 
 def test_state_goes_back_to_the_lane_that_issued_it(site):
-    def thinking(signature):
-        return chat([{"type": "thinking", "thinking": "Hm.", "signature": signature}])
+    def thread(previous):
+        return chat(thread={"type": "continue", "previous_message_id": previous})
 
     router = site.serve()
     site.remote.script = lambda reply: reply.whole({"id": "resp_far"})
     site.local.script = lambda reply: reply.whole({"id": "resp_near"})
     router.ask({"input": "hello"}, RESPONSES)
     router.ask({"input": token()}, RESPONSES)
-    halves = b'data: {"delta": {"signature": "far\\/', b'away"}}\n\nevent: message_stop\n\n', b""
+    halves = b'data: {"type": "message_start", "message": {"id": "far\\/', b'away"}}\n\nevent: message_stop\n\n', b""
     site.remote.script = lambda reply: reply.stream(*halves)
     router.ask(chat(stream=True), MESSAGES)
     site.remote.script = lambda reply: reply.whole({})
 
-    for body, path in (({"previous_response_id": "resp_far"}, RESPONSES), (thinking("far/away"), MESSAGES)):
+    for body, path in (({"previous_response_id": "resp_far"}, RESPONSES), (thread("far/away"), MESSAGES)):
         assert router.ask(body, path).ruling == ("remote", "pinned_remote")
     for body in (
         {"previous_response_id": "resp_near"},
         {"previous_response_id": "resp_far", "conversation": {"id": "never-seen"}},
-        {"input": [{"type": "reasoning", "encrypted_content": "sealed"}]},
-        thinking(""),
+        {"input": [{"type": "compaction", "encrypted_content": "sealed"}]},
+        thread("msg_near"),
     ):
         assert router.ask(body, RESPONSES).ruling == ("local", "pinned_local"), json.dumps(body)
     assert router.ask({"previous_response_id": "resp_far", "input": token()}, RESPONSES).lane == "local"
@@ -63,10 +64,10 @@ def test_state_goes_back_to_the_lane_that_issued_it(site):
 
 def test_only_the_newest_remote_state_is_kept_but_every_mark(tmp_path, monkeypatch):
     monkeypatch.setattr(conversations, "MAX_REMOTE_STATE", 2)
-    store = Conversations(tmp_path)
+    store = Conversations(Repo(tmp_path, is_git=False))
     for name in "abc":
         store.note_remote_state([name])
-        store.keep_local([name])
-    assert [store.is_remote_state([name]) for name in "abc"] == [False, True, True]
-    assert [store.is_kept_local([name]) for name in "abcd"] == [True, True, True, False]
+        store.mark([name], "cause")
+    assert store.remote_state("abc") == {"b", "c"}
+    assert store.causes("abcd") == dict.fromkeys("abc", "cause")
     store.close()

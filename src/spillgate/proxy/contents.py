@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from spillgate.secrets.verdict import SecretClass
@@ -21,9 +22,6 @@ _TOOL_VERSION = re.compile(r"(_preview|_toolset)?(_[\d_]{8,10})?$")
 _TOOL_FIELDS = {"mcp_servers": "mcp", "web_search_options": "web_search", "plugins": "plugins"}
 _STATE_FIELDS = ("previous_response_id", "conversation", "container")
 _STATE_KEYS = {
-    "thinking": ("signature",),
-    "redacted_thinking": ("data",),
-    "reasoning": ("encrypted_content", "id"),
     "compaction": ("encrypted_content", "id"),
     "item_reference": ("id",),
 }
@@ -32,6 +30,8 @@ _MODEL_FIELD = re.compile(rb'(?i)"model"\s*:\s*"([^"]*)"')
 
 @dataclass
 class Contents:
+    body: bytes = b""
+    reasoning: bool = False
     is_object: bool = False
     streams: bool = False
     models: dict[str, str] = field(default_factory=dict)
@@ -45,9 +45,14 @@ class Contents:
     """Ids and sealed values that mean something only to the lane that issued them."""
     conversation_id: str | None = None
 
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = json.loads(self.body) if self.is_object else {}
+        return fields
+
 
 def read_contents(body: bytes) -> Contents:
-    contents = Contents()
+    contents = Contents(body)
     try:
         fields = _DECODER.decode(body.decode())
         if not isinstance(fields, dict):
@@ -104,6 +109,10 @@ def _walk(node: object, contents: Contents) -> None:
         kind = node["type"] if isinstance(node.get("type"), str) else ""
         if _MEDIA_TYPE.search(kind) or any(map(node.get, _MEDIA_KEYS & node.keys())):
             contents.holds["attachment"] = "unknown"
+        if "thinking" in kind or any(key.startswith("reasoning") for key in (kind, *node)):
+            contents.reasoning = True
+        if kind == "continue" and "previous_message_id" in node:
+            contents.state.add(str(node["previous_message_id"]))
         if kind in _STATE_KEYS:
             contents.state.add(str(next(filter(None, map(node.get, _STATE_KEYS[kind])), "")))
         is_call = kind == "custom" or kind.endswith(("tool_use", "_call"))

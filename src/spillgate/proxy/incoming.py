@@ -11,13 +11,15 @@ from spillgate.proxy.endpoints import Endpoint, endpoint_of
 from spillgate.proxy.refusal import Refusal
 
 MAX_BODY_BYTES = 32_000_000
+_ENCODINGS = ("identity", "gzip", "deflate", "zstd")
 # /api/ is Ollama's own API.
 _TARGET = re.compile(r"(?:/(?!v1/)(?P<surface>[^/]+))?(?P<path>/(?:v1|api)/.*)")
 # Named one by one, because a client's credential can be in a header of any name.
 _PASSED_HEADERS = re.compile(r"accept|content-type|user-agent|openai-beta|anthropic-.*")
+# A child session and its parent count as one conversation, since each reads what the other wrote.
 _CONVERSATION_HEADERS = (
     "x-claude-code-session-id", "session-id", "session_id", "thread-id", "conversation_id", "x-session-id",
-    "x-session-affinity",
+    "x-session-affinity", "x-parent-session-id", "x-codex-parent-thread-id",
 )  # fmt: skip
 
 
@@ -34,7 +36,7 @@ class Incoming(NamedTuple):
     conversation_ids: tuple[str, ...]
 
 
-def refuse_strangers(request: web.BaseRequest) -> None:
+def require_local_caller(request: web.BaseRequest) -> None:
     """A web page can post to loopback, and after DNS rebinding it can read the replies too."""
     host = request.headers.get("Host", "")
     if "@" in host or not is_loopback(host_of(host) or "") or not request.raw_path.startswith("/"):
@@ -70,8 +72,8 @@ async def receive(request: web.BaseRequest) -> Incoming:
 
 async def _body(request: web.BaseRequest) -> bytes:
     """Decompressed, so that what is scanned is what is sent."""
-    if request.headers.get("Content-Encoding", "identity").lower() not in ("identity", "gzip", "deflate"):
-        raise Refusal(415, "a body may be compressed with gzip or deflate only")
+    if request.headers.get("Content-Encoding", "identity").lower() not in _ENCODINGS:
+        raise Refusal(415, "a body may be compressed with gzip, deflate or zstd only")
     too_large = Refusal(413, f"the body is larger than the limit of {MAX_BODY_BYTES:,} bytes")
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise too_large
@@ -81,3 +83,6 @@ async def _body(request: web.BaseRequest) -> bytes:
         raise too_large from None
     except (web.RequestPayloadError, ConnectionError):
         raise Refusal(400, "the body is cut short or cannot be decompressed") from None
+
+
+refuse_strangers = require_local_caller

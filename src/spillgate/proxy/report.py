@@ -1,4 +1,4 @@
-"""What a router tells its owner. None of it is text from a request."""
+"""What a router tells its owner. Of a request's text, it shows only the names of tools and files."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,7 +7,9 @@ from typing import NamedTuple
 import click
 
 from spillgate.display import printable
-from spillgate.state.records import Decision, Outcome
+from spillgate.state.records import Decision, Outcome, PayloadFinding
+
+_FINDINGS_SHOWN = 3
 
 
 class Served(NamedTuple):
@@ -17,16 +19,31 @@ class Served(NamedTuple):
 
     def line(self) -> str:
         decision, outcome = self.decision, self.outcome
-        rules = ", ".join(dict.fromkeys(finding.rule for finding in decision.findings))
-        why = f"{decision.reason}: {rules}" if rules else decision.reason
         details = "; ".join(filter(None, (outcome.note, decision.probe_error)))
         return printable(
             f"{outcome.time[11:19]} {outcome.lane:<6} {outcome.status} {outcome.total_ms:>7,.0f} ms  "
-            f"{decision.surface} {self.endpoint} ({why}) [{decision.id}] {details}".rstrip()
+            f"{decision.surface} {self.endpoint} ({why(decision)}) [{decision.id}] {details}".rstrip()
         )
 
 
 OnServed = Callable[[Served], None]
+
+
+def why(decision: Decision) -> str:
+    """Such as `secret_stays_local: github-token in message 3, Bash, deploy/ci.log`."""
+    causes = list(dict.fromkeys(map(_described, decision.findings)))
+    if len(causes) > _FINDINGS_SHOWN:
+        causes[_FINDINGS_SHOWN:] = [f"{len(causes) - _FINDINGS_SHOWN} more"]
+    if decision.pinned_by:
+        causes.append(f"held since decision {decision.pinned_by}")
+    return f"{decision.reason}: {'; '.join(causes)}" if causes else decision.reason
+
+
+def _described(finding: PayloadFinding) -> str:
+    place = ", ".join(
+        filter(None, (finding.message and f"message {finding.message}", finding.tool, finding.path))
+    )
+    return f"{finding.rule} in {place}" if place else finding.rule
 
 
 def notice(message: str) -> None:

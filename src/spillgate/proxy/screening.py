@@ -1,8 +1,10 @@
 """From a request to the signals that the Gate decides on."""
 
+import os
 import re
 import time
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from msgspec.structs import replace
@@ -16,7 +18,9 @@ from spillgate.proxy.endpoints import MODELS
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.named_files import NamedFiles
 from spillgate.proxy.settings import Settings
-from spillgate.state.conversations import Conversations
+from spillgate.state.conversations import Conversations, marks_problem
+from spillgate.state.marks_file import MarksUnavailable
+from spillgate.state.records import Decision
 
 _CREDENTIAL_PARAMETER = re.compile(r"(?i)key|token|secret|passw|auth|sig|credential")
 
@@ -26,19 +30,41 @@ class Screened(NamedTuple):
     payload: Payload
     pinned: Pin | None
     contents: Contents
+    id: str
+    pinned_by: str | None
+
+    def stamped(self, decision: Decision) -> Decision:
+        return replace(decision, id=self.id, pinned_by=self.pinned_by)
 
 
 class Screener:
     """Thread-safe."""
 
-    def __init__(self, gate: Gate, settings: Settings, conversations: Conversations) -> None:
+    def __init__(self, gate: Gate, settings: Settings, conversations: Conversations | None = None) -> None:
         self._gate = gate
         self._settings = settings
-        self._conversations = conversations
+        self._conversations = conversations or Conversations(gate.repo)
         self._named_files = NamedFiles(gate.repo, gate.classifier.secret_files, settings)
 
+    def warm(self) -> list[str]:
+        self._gate.classifier.warm()
+        return list(filter(None, [marks_problem(self._gate.repo)]))
+
+    def close(self) -> None:
+        self._conversations.close()
+
+    def issued_by_remote(self, values: Collection[str]) -> set[str]:
+        return self._conversations.remote_state(values)
+
+    def wants_answer(self, screened: Screened, lane: str) -> bool:
+        return lane == "remote"
+
+    def note_answer(self, screened: Screened, lane: str, answer: Any) -> None:
+        if lane == "remote":
+            self._conversations.note_remote_state(answer.issued)
+
     def screen(self, request: Incoming) -> Screened:
-        started = time.perf_counter()
+        started, decision_id = time.perf_counter(), os.urandom(8).hex()
         has_body = bool(request.body) or request.method == "POST"
         contents = read_contents(request.body) if has_body else Contents()
         try:
@@ -47,7 +73,7 @@ class Screener:
             payload = Payload("unknown").held("unknown", "scan-failed")
         ids = {*request.conversation_ids, *filter(None, [contents.conversation_id])}
         if payload.secret_class != "non_secret":
-            self._conversations.keep_local(ids)
+            self._conversations.mark(ids, decision_id)
         # What follows is not about the conversation's text, so it leaves no mark.
         policy = self._gate.policy
         if policy.remote and len(request.body) > policy.remote.max_bytes:
@@ -56,7 +82,7 @@ class Screener:
             payload = payload.held("unknown", rule)
         pinned = self._pin(request, contents, ids)
         payload = payload._replace(prework_ms=(time.perf_counter() - started) * 1000)
-        return Screened(self._job(request, contents), payload, pinned, contents)
+        return Screened(self._job(request, contents), payload, pinned, contents, decision_id, None)
 
     def _classify(self, request: Incoming, contents: Contents) -> Payload:
         classifier = self._gate.classifier
@@ -78,11 +104,17 @@ class Screener:
         # The remote's models are listed only where they are the only ones.
         lists_remote = request.endpoint is MODELS and not self._settings.has_local_lane(self._gate.policy)
         can_move = request.endpoint.dialect is not None or lists_remote
-        if self._settings.local_only or not can_move or self._conversations.is_kept_local(ids):
+        if self._settings.local_only or not can_move or self._is_marked(ids):
             return "local"
         if contents.state:
-            return "remote" if self._conversations.is_remote_state(contents.state) else "local"
+            return "remote" if self.issued_by_remote(contents.state) == contents.state else "local"
         return None
+
+    def _is_marked(self, ids: set[str]) -> bool:
+        try:
+            return bool(self._conversations.causes(ids))
+        except MarksUnavailable:
+            return True
 
     def _job(self, request: Incoming, contents: Contents) -> Job:
         job, remote = self._settings.job, self._gate.policy.remote

@@ -1,98 +1,156 @@
-"""Which conversations must stay local, and which state the remote issued. Only hashes are kept."""
+"""Marks that keep conversations local, and the state that the remote issued. Only digests are kept."""
 
 import hashlib
-import os
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from spillgate.state.folder import open_private, state_folder
+from spillgate.errors import SpillgateError
+from spillgate.repo.git import Repo
+from spillgate.state.marks_file import MarksFile, MarksUnavailable
 
 MAX_REMOTE_STATE = 100_000
-_NAME = "conversations.sqlite3"
-_SCHEMA = """
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS kept_local (digest BLOB PRIMARY KEY) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS remote_state (digest BLOB UNIQUE);
-"""
-_FAILURES = (sqlite3.Error, OSError)
+_VALUES_PER_QUERY = 900
 
 
 class Conversations:
-    """On disk, so memory stays flat and a mark outlives the router. A failure keeps requests local."""
+    """Thread-safe, and shared with other processes. It is on disk, so memory stays flat.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    A mark is on a key: a conversation's id, or a fingerprint of an answer. Its cause is the id of a decision.
+    """
+
+    def __init__(self, repo: Repo | Path) -> None:
+        repo = Repo.find(repo) if isinstance(repo, Path) else repo
+        self._file = MarksFile(repo)
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
-        self._lost_a_mark = False
+        self._inode = 0
+        self._unwritten: dict[bytes, str] = {}
 
-    def keep_local(self, ids: Collection[str]) -> None:
-        """For good: a summary can carry a secret in a form that no pattern matches."""
-        if not ids:
+    def mark(self, keys: Collection[str], cause: str) -> None:
+        """A key keeps its first cause. Until the marks are written, `causes` fails for every router."""
+        if not keys:
             return
+        with self._lock:
+            self._unwritten = dict.fromkeys(map(_digest, keys), cause) | self._unwritten
+        try:
+            with self._transaction():
+                pass
+        except MarksUnavailable:
+            self._file.note_unwritten()
+
+    def causes(self, keys: Collection[str]) -> dict[str, str]:
+        """Of the keys that are marked. An imported mark has the cause "". Raises `MarksUnavailable`."""
+        with self._transaction() as database:
+            self._file.require_none_lost()
+            return _look_up(database, "SELECT digest, cause FROM marks", keys)
+
+    def has_marks(self) -> bool:
+        """True in doubt."""
         try:
             with self._transaction() as database:
-                database.executemany("INSERT OR IGNORE INTO kept_local VALUES (?)", _rows(ids))
-        except _FAILURES:
-            self._lost_a_mark = True
-
-    def is_kept_local(self, ids: Collection[str]) -> bool:
-        try:
-            return bool(ids) and (self._lost_a_mark or any(self._look_up("kept_local", ids)))
-        except _FAILURES:
+                return bool(database.execute("SELECT 1 FROM marks LIMIT 1").fetchall())
+        except MarksUnavailable:
             return True
 
+    def unmark(self, keys: Collection[str]) -> None:
+        with suppress(MarksUnavailable), self._transaction() as database:
+            marked = _look_up(database, "SELECT digest, cause FROM marks", keys)
+            database.executemany("DELETE FROM marks WHERE digest = ?", _rows(marked))
+
+    @contextmanager
+    def releasing(self, cause: str) -> Iterator[bool]:
+        """Whether the cause has marks. They are lifted unless the block fails."""
+        with self._transaction() as database:
+            yield database.execute("DELETE FROM marks WHERE cause = ?", (cause,)).rowcount > 0
+
     def note_remote_state(self, values: Collection[str]) -> None:
+        # State that was not noted counts as local.
+        with suppress(MarksUnavailable), self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO remote_state VALUES (?)", _rows(values))
+            database.execute(
+                "DELETE FROM remote_state WHERE rowid <= (SELECT max(rowid) FROM remote_state) - ?",
+                (MAX_REMOTE_STATE,),
+            )
+
+    def remote_state(self, values: Collection[str]) -> set[str]:
+        """Those of the values that the remote issued."""
         try:
             with self._transaction() as database:
-                database.executemany("INSERT OR REPLACE INTO remote_state VALUES (?)", _rows(values))
-                database.execute(
-                    "DELETE FROM remote_state WHERE rowid <= (SELECT max(rowid) FROM remote_state) - ?",
-                    (MAX_REMOTE_STATE,),
-                )
-        except _FAILURES:
-            # State that was not noted counts as local.
-            return
-
-    def is_remote_state(self, values: Collection[str]) -> bool:
-        try:
-            return all(self._look_up("remote_state", values))
-        except _FAILURES:
-            return False
+                return set(_look_up(database, "SELECT digest, '' FROM remote_state", values))
+        except MarksUnavailable:
+            return set()
 
     def close(self) -> None:
+        if self._unwritten:
+            with suppress(MarksUnavailable), self._transaction():
+                pass
         with self._lock:
-            if self._database:
-                self._database.close()
-                self._database = None
-
-    def _look_up(self, table: str, values: Collection[str]) -> list[bool]:
-        query = f"SELECT 1 FROM {table} WHERE digest = ?"
-        with self._transaction() as database:
-            return [bool(database.execute(query, row).fetchall()) for row in _rows(values)]
+            self._disconnect()
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
-            self._database = self._database or self._open()
-            with self._database:
-                yield self._database
+            try:
+                database = self._connected()
+                if self._unwritten:
+                    _write_marks(database, self._unwritten)
+                    self._unwritten = {}
+                    self._file.note_written()
+                with database:
+                    yield database
+            except (sqlite3.Error, OSError) as error:
+                self._disconnect()
+                raise self._file.failure(error) from None
 
-    def _open(self) -> sqlite3.Connection:
-        path = state_folder(self._root) / _NAME
-        # SQLite does not wait for another process while it turns its log on.
-        with FileLock(path.with_suffix(".lock"), timeout=5, mode=0o600):
-            os.close(open_private(path))
-            database = sqlite3.connect(path, timeout=5, check_same_thread=False)
-            database.executescript(_SCHEMA)
-        return database
+    def _connected(self) -> sqlite3.Connection:
+        # Once the file is deleted, as the remedy for damage says, other routers write to a new one.
+        if self._database is None or self._file.inode() != self._inode:
+            self._disconnect()
+            self._database = self._file.connect()
+            self._inode = self._file.inode()
+        return self._database
+
+    def _disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+            self._database = None
 
 
-def _rows(values: Collection[str]) -> list[tuple[bytes]]:
-    return [(hashlib.sha256(value.encode(errors="surrogatepass")).digest(),) for value in values]
+def marks_problem(repo: Repo) -> str | None:
+    """What is wrong with the stored marks, with the remedy. It creates no store."""
+    try:
+        MarksFile(repo).check()
+    except SpillgateError as error:
+        return str(error)
+    return None
+
+
+def _write_marks(database: sqlite3.Connection, marks: Mapping[bytes, str]) -> None:
+    with database:
+        database.executemany(
+            "INSERT INTO marks VALUES (?, ?) "
+            "ON CONFLICT (digest) DO UPDATE SET cause = excluded.cause WHERE cause = ''",
+            marks.items(),
+        )
+
+
+def _look_up(database: sqlite3.Connection, select: str, keys: Collection[str]) -> dict[str, str]:
+    by_digest = {_digest(key): key for key in keys}
+    digests = list(by_digest)
+    found = {}
+    for start in range(0, len(digests), _VALUES_PER_QUERY):
+        some = digests[start : start + _VALUES_PER_QUERY]
+        rows = database.execute(f"{select} WHERE digest IN ({','.join('?' * len(some))})", some)
+        found |= {by_digest[digest]: value for digest, value in rows}
+    return found
+
+
+def _rows(keys: Collection[str]) -> list[tuple[bytes]]:
+    return [(_digest(key),) for key in keys]
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()

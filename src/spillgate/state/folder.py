@@ -1,11 +1,11 @@
-"""The `.spillgate/` folder: private to its owner, and ignored by git."""
+"""The folders that state is kept in: private to their owner, and ignored by git."""
 
 import os
 import stat
 from contextlib import suppress
 from pathlib import Path
 
-from spillgate.repo.git import STATE_FOLDER
+from spillgate.repo.git import STATE_FOLDER, Repo
 
 _FLAGS = (
     os.O_RDWR | os.O_CREAT | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -13,14 +13,25 @@ _FLAGS = (
 
 
 def state_folder(root: Path) -> Path:
+    """A worktree's own folder, made if need be. Raises OSError."""
+    return private_folder(root / STATE_FOLDER)
+
+
+def shared_folder(repo: Repo) -> Path:
+    """Where state goes that all worktrees share, and that `git clean` must not reach. It may not exist."""
+    if not repo.is_git:
+        return repo.root / STATE_FOLDER
+    return repo.root / os.fsdecode(repo.git("rev-parse", "--git-common-dir").rstrip(b"\r\n")) / "spillgate"
+
+
+def private_folder(folder: Path) -> Path:
     """The folder, made if need be. Raises OSError."""
-    folder = root / STATE_FOLDER
     with suppress(FileExistsError):
         folder.mkdir(0o700)
     mode = folder.lstat().st_mode
     # A repository could commit a link here, to have its neighbours' files written over.
     if not stat.S_ISDIR(mode):
-        raise OSError(0, f"{STATE_FOLDER} is not a plain folder")
+        raise OSError(0, f"{folder.name} is not a plain folder")
     if mode & 0o077:
         folder.chmod(mode & 0o700)
     with suppress(FileExistsError), open(folder / ".gitignore", "x") as ignore:
