@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from spillgate.providers import Api
+
 DEFAULT_ROUTER_URL = "http://127.0.0.1:7466"
 LOCAL_KEY_VARIABLE = "SPILLGATE_LOCAL_API_KEY"
 REMOTE_KEY_VARIABLE = "SPILLGATE_REMOTE_API_KEY"
 
 JobClass = Literal["interactive", "tool-loop", "batch", "offline"]
 Runtime = Literal["auto", "llama.cpp", "vllm", "sglang", "tgi", "ollama", "lmstudio", "openai"]
-Api = Literal["chat", "responses", "messages"]
 Positive = Annotated[int, Meta(gt=0, le=10**12)]
 NonNegative = Annotated[int, Meta(ge=0, le=10**12)]
 Text = Annotated[str, Meta(min_length=1)]
