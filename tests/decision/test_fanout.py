@@ -59,7 +59,7 @@ def test_each_file_is_scanned_once(repo, lanes, monkeypatch):
     gate, scanned = Gate.load(repo.root), []
     scan = gate.classifier.files
     monkeypatch.setattr(gate.classifier, "files", lambda names: scanned.extend(names) or scan(names))
-    gate.clear_all([Job("nightly", paths=paths) for paths in (["docs"], ["docs/a.md"], ["docs", "tools"])])
+    gate.route_all([Job("nightly", paths=paths) for paths in (["docs"], ["docs/a.md"], ["docs", "tools"])])
     assert sorted(scanned) == sorted(FILES)
 
 

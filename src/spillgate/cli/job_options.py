@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from spillgate.decision.job import Job
-from spillgate.decision.payload import MAX_PROMPT_BYTES
+from spillgate.decision.job import MAX_PROMPT_BYTES, Job
 from spillgate.errors import SpillgateError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -17,6 +16,7 @@ _OPTIONS = (
     click.option("--prompt", metavar="TEXT", help="The job's prompt."),
     click.option("--prompt-file", type=click.Path(), help="A file with the prompt; - for standard input."),
     click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out. Repeatable."),
+    click.option("--withhold", is_flag=True, help="Leave held files out, and go on with the cleared ones."),
     click.option(
         "--seconds", type=click.FloatRange(0, 10**9), metavar="N", help="How long the job will run."
     ),

@@ -7,8 +7,8 @@ import click
 
 from spillgate.cli.job_options import job_from, job_options
 from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
-from spillgate.decision.fanout import discard_bundle, route_job, route_manifest
-from spillgate.decision.gate import Gate
+from spillgate.decision.fanout import route_manifest
+from spillgate.decision.gate import Gate, discard_bundle
 from spillgate.output.decision import render_decision, render_jobs
 
 
@@ -34,13 +34,14 @@ def command(
     \b
     Examples:
       spillgate route docs --surface nightly --prompt "Fix the typos" && ./offload.sh
+      spillgate route . --surface nightly --withhold --bundle job.tar.gz
       spillgate route --jobs jobs.yaml --format json
     """
     if manifest is None:
         if bundle:
             # Before anything can fail, so that an earlier run's bundle never passes for this one's.
             discard_bundle(Path(bundle))
-        decision = route_job(Gate.load(policy=policy_path), job_from(**job), bundle).decision
+        decision = Gate.load(policy=policy_path).route(job_from(**job), bundle)
         if output_format == "json":
             echo_json(decision.to_dict())
         else:

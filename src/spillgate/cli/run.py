@@ -11,11 +11,11 @@ from spillgate.cli.job_options import job_from, job_options
 from spillgate.cli.options import format_option, policy_option
 from spillgate.display import printable
 from spillgate.output.decision import render_decision
+from spillgate.output.withheld import examples
 from spillgate.proxy.report import notice
-from spillgate.runner.child import Streams
-from spillgate.runner.embedded import NOT_STARTED, DecidedTask, Ran
+from spillgate.runner.embedded import Ran
+from spillgate.runner.start import start
 from spillgate.runner.task import Task
-from spillgate.state.queue import Queue
 
 
 class _TakesCommand(click.Command):
@@ -32,6 +32,7 @@ class _TakesCommand(click.Command):
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]... -- COMMAND")
 @job_options
 @click.option("--isolate", is_flag=True, help="Work in a scratch copy of PATH, and hand back a patch.")
+@click.option("--sandbox", is_flag=True, help="--isolate and --withhold, enforced with bubblewrap (Linux).")
 @click.option("--patch", type=click.Path(dir_okay=False), help="Where that patch goes. Default: .spillgate/.")
 @click.option("--bundle", type=click.Path(), help="A .tar.gz for what may leave.")
 @policy_option
@@ -42,6 +43,7 @@ def command(
     /,
     argv: list[str],
     isolate: bool,
+    sandbox: bool,
     patch: str | None,
     bundle: str | None,
     policy_path: str | None,
@@ -54,39 +56,35 @@ def command(
 
     \b
     Examples:
-      spillgate run . --surface nightly -- claude -p "Fix the typos"
+      spillgate run . --surface nightly --sandbox --patch out.patch -- claude -p "Fix the typos"
       spillgate run docs --surface nightly --isolate --patch docs.patch -- codex exec "Fix the typos"
     """
     if not argv:
         raise click.UsageError("Name the command to run after --.")
-    if patch and not (isolate and os.path.isdir(os.path.dirname(patch) or ".")):
-        raise click.UsageError("--patch needs --isolate, and a folder that exists.")
+    if patch and not ((isolate or sandbox) and os.path.isdir(os.path.dirname(patch) or ".")):
+        raise click.UsageError("--patch needs --sandbox or --isolate, and a folder that exists.")
     pipes_prompt = job["prompt_file"] == "-"
-    task = Task(job_from(**job), argv, os.getcwd(), policy_path, isolate, patch, bundle, pipes_prompt)
-    decided = DecidedTask(task)
-    decision, as_text = decided.decision, output_format == "text"
-    if as_text:
-        notice(render_decision(decision))
-    ran, why = None, decided.obstacle()
-    if decision.lane == "queue":
-        Queue(decided.gate.repo).park(decision.id, task.encode(decided.gate.repo.root))
-        decided.note_parked()
-        why = f"{why}, so it is parked as {decision.id} for spillgate queue drain"
-    elif why is None:
-        ran = decided.run(Streams())
-        why = ran.exit.error
-    if as_text:
-        notice(f"not started: {why}" if why or ran is None else summary(ran))
+    task = Task(
+        job_from(**job), argv, os.getcwd(), policy_path, isolate, patch, bundle, pipes_prompt, sandbox
+    )
+    if output_format == "text":
+        result = start(task, lambda decision: notice(render_decision(decision)))
+        notice(summary(result.ran) if result.ran and not result.error else f"not started: {result.error}")
     else:
-        result = {"decision": decision.to_dict(), "parked": decision.lane == "queue", "error": why}
-        click.echo(json.dumps(result | run_fields(ran)), err=True)
-    ctx.exit(ran.exit.status if ran else NOT_STARTED)
+        decision, ran, error = result = start(task, lambda _: None)
+        fields = {"decision": decision.to_dict(), "parked": decision.lane == "queue", "error": error}
+        click.echo(json.dumps(fields | run_fields(ran)), err=True)
+    ctx.exit(result.status)
 
 
 def summary(ran: Ran) -> str:
     counts = ", ".join(f"{count:,} {lane}" for lane, count in ran.requests.items())
-    patch = f"to take the changes, at the root: git apply {printable(shlex.quote(str(ran.patch)))}; "
-    return f"{patch if ran.patch else ''}exit {ran.exit.status}; requests: {counts}"
+    parts = [f"exit {ran.exit.status}", f"requests: {counts}"]
+    if ran.patch:
+        parts.insert(0, f"to take the changes, at the root: git apply {shlex.quote(str(ran.patch))}")
+    if ran.dropped:
+        parts.insert(0, f"left out of the patch as unsafe to apply: {examples(ran.dropped)}")
+    return printable("; ".join(parts))
 
 
 def run_fields(ran: Ran | None) -> dict[str, object]:
@@ -94,4 +92,5 @@ def run_fields(ran: Ran | None) -> dict[str, object]:
         "status": ran and ran.exit.status,
         "requests": ran and ran.requests,
         "patch": str(ran.patch) if ran and ran.patch else None,
+        "dropped": ran and ran.dropped,
     }

@@ -1,4 +1,4 @@
-"""A sealed bundle: exactly the bytes that were classified, and the same archive for the same input."""
+"""A bundle: exactly the bytes that were classified, and the same archive for the same input."""
 
 import gzip
 import hashlib
@@ -15,8 +15,10 @@ from spillgate.state.records import Decision
 FORMAT_VERSION = 1
 
 
-def write_bundle(out: Path, decision: Decision, payload: Payload, tools: Sequence[str]) -> None:
-    members = {f"files/{name}": payload.files[name] for name in sorted(payload.files)}
+def write_bundle(out: Path, decision: Decision, payload: Payload, copy: Path, tools: Sequence[str]) -> None:
+    """`copy` is the folder that the cleared files were written to. Links without content are not in it."""
+    names = (name for name in sorted(payload.files) if (copy / name).is_file())
+    members = {f"files/{name}": (copy / name).read_bytes() for name in names}
     if payload.prompt and decision.lane != "split":
         members["prompt.txt"] = payload.prompt
     manifest = {

@@ -1,49 +1,23 @@
-"""Deciding one job or a whole manifest, and sealing what may leave."""
+"""Deciding one job or a whole manifest, for a caller that hands each cleared job on."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from spillgate.decision.gate import Gate
+from spillgate.decision.gate import BUNDLE_SUFFIX, Gate
 from spillgate.decision.job import Job
-from spillgate.display import printable
-from spillgate.errors import SpillgateError
 from spillgate.state.records import Decision
-
-BUNDLE_SUFFIX = ".tar.gz"
 
 
 class Routed(NamedTuple):
+    """A job that may not offload has no tools and no bundle."""
+
     decision: Decision
-    tools: tuple[str, ...]
-    bundle: Path | None
-
-
-def discard_bundle(path: Path) -> None:
-    if path.exists() and not path.name.endswith((BUNDLE_SUFFIX, ".tgz")):
-        raise SpillgateError(f"{printable(str(path))} exists and is not a {BUNDLE_SUFFIX}; name another file")
-    path.unlink(missing_ok=True)
-
-
-def route_and_seal(gate: Gate, jobs: Mapping[str, Job], bundles: Mapping[str, Path]) -> dict[str, Routed]:
-    """`bundles` says where each job's bundle goes. One from an earlier run is removed first."""
-    for path in bundles.values():
-        discard_bundle(path)
-    routed = {}
-    cleared = gate.clear_all(list(jobs.values()), keep_bytes=bool(bundles))
-    for (name, job), (decision, payload) in zip(jobs.items(), cleared, strict=True):
-        tools = gate.allowed_tools(job) if decision.may_offload else ()
-        bundle = bundles.get(name) if decision.may_offload else None
-        if bundle:
-            from spillgate.decision.bundle import write_bundle
-
-            write_bundle(bundle, decision, payload, tools)
-        routed[name] = Routed(decision, tools, bundle)
-    return routed
+    tools: tuple[str, ...] = ()
+    bundle: Path | None = None
 
 
 def route_job(gate: Gate, job: Job, bundle: str | None) -> Routed:
-    return route_and_seal(gate, {"": job}, {"": Path(bundle)} if bundle else {})[""]
+    return _routed(gate, job, gate.route(job, bundle), Path(bundle) if bundle else None)
 
 
 def route_manifest(
@@ -53,6 +27,13 @@ def route_manifest(
     from spillgate.decision.manifest import load_manifest
 
     jobs = load_manifest(Path(manifest), gate.repo, gate.policy, warm=warm, no_local=no_local)
-    return route_and_seal(
-        gate, jobs, {name: Path(folder, name + BUNDLE_SUFFIX) for name in jobs} if folder else {}
-    )
+    bundles = {name: Path(folder, name + BUNDLE_SUFFIX) for name in jobs} if folder else {}
+    decisions = gate.route_all(list(jobs.values()), list(bundles.values()))
+    return {
+        name: _routed(gate, job, decision, bundles.get(name))
+        for (name, job), decision in zip(jobs.items(), decisions, strict=True)
+    }
+
+
+def _routed(gate: Gate, job: Job, decision: Decision, bundle: Path | None) -> Routed:
+    return Routed(decision, gate.allowed_tools(job), bundle) if decision.may_offload else Routed(decision)

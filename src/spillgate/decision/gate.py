@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
+from spillgate.decision.file_scanner import FileScanner
 from spillgate.decision.job import Job
+from spillgate.decision.job_scanner import JobScanner
 from spillgate.decision.judge import judge
-from spillgate.decision.payload import Payload, PayloadScanner
-from spillgate.display import quoted, suggestion
+from spillgate.decision.payload import Payload
+from spillgate.display import printable, quoted, suggestion
 from spillgate.errors import SpillgateError
 from spillgate.lanes.readings import Probes, Readings
 from spillgate.policy.governing import GoverningPolicy
@@ -19,6 +22,12 @@ from spillgate.secrets.verdict import Verdict
 from spillgate.state.ledger import Ledger
 from spillgate.state.records import Decision
 
+BUNDLE_SUFFIX = ".tar.gz"
+_WITHHOLD_NEEDS_A_COPY = (
+    "withholding files needs a bundle (--bundle) or a scratch copy (run --isolate or run --sandbox); "
+    "in the checkout itself, the agent could still read them"
+)
+
 
 class Gate:
     """Long-lived and thread-safe. Once its policy file changes, it offloads nothing."""
@@ -28,7 +37,7 @@ class Gate:
         self.governing = governing
         self.policy = governing.policy
         self.classifier = Classifier(repo, self.policy, change=governing.change, base=governing.base)
-        self.ledger = Ledger(repo.root)
+        self.ledger = Ledger(repo.root, self.policy.ledger_days)
         self._held = HeldFiles(repo)
         self._probes = Probes(self.policy)
 
@@ -38,23 +47,55 @@ class Gate:
         repo = Repo.find(root)
         return cls(repo, GoverningPolicy(repo, PolicyFile.locate(repo, policy)))
 
-    def route(self, job: Job) -> Decision:
-        """Decide, and record the decision. Only lane `remote` tells the caller to offload."""
-        return self.clear(job)[0]
+    def route(self, job: Job, bundle: str | os.PathLike[str] | None = None) -> Decision:
+        """Decide, and record the decision. Only lane `remote` tells the caller to offload.
 
-    def clear(self, job: Job, keep_bytes: bool = False) -> tuple[Decision, Payload]:
-        """Like `route`, but with the payload as it was classified."""
-        return self._clear_all([job], self._probes, keep_bytes)[0]
+        What may leave is written to `bundle`, a .tar.gz. An earlier bundle there is removed either way.
+        """
+        return self._clear([job], [Path(bundle)] if bundle else [], self._probes)[0][0]
 
-    def clear_all(self, jobs: Sequence[Job], keep_bytes: bool = False) -> list[tuple[Decision, Payload]]:
+    def route_all(self, jobs: Sequence[Job], bundles: Sequence[Path] = ()) -> list[Decision]:
         """With one set of probes and one scan per file. A job kept local lengthens the next one's queue."""
-        return self._clear_all(jobs, Probes(self.policy, keep_forever=True), keep_bytes)
+        return [
+            decision for decision, _ in self._clear(jobs, bundles, Probes(self.policy, keep_forever=True))
+        ]
 
-    def _clear_all(
-        self, jobs: Sequence[Job], readings: Readings, keep_bytes: bool
+    def route_into(self, copy: Path, job: Job, bundle: Path | None) -> tuple[Decision, tuple[str, ...]]:
+        """Like `route`, for a job that will work in `copy`. Also names the cleared files, written there."""
+        ((decision, payload),) = self._clear([job], [bundle] if bundle else [], self._probes, copy)
+        return decision, payload.files
+
+    def _clear(
+        self, jobs: Sequence[Job], bundles: Sequence[Path], readings: Readings, copy: Path | None = None
     ) -> list[tuple[Decision, Payload]]:
-        scanner = PayloadScanner(self.repo, self.classifier, self._held, self.policy.remote, keep_bytes)
-        payloads = scanner.scan([job for job in jobs if self.surface(job.surface)])
+        """`bundles` is empty, or has a path for each job."""
+        for bundle in bundles:
+            discard_bundle(bundle)
+        for job in jobs:
+            self.surface(job.surface)
+            if job.withhold and not (bundles or copy):
+                raise SpillgateError(_WITHHOLD_NEEDS_A_COPY)
+        if not bundles:
+            return self._decide(jobs, readings, copy, files_leave=copy is None)
+
+        from tempfile import TemporaryDirectory
+
+        from spillgate.decision.bundle import write_bundle
+
+        with TemporaryDirectory(prefix="spillgate-") as scratch:
+            copy = copy or Path(scratch)
+            decided = self._decide(jobs, readings, copy, files_leave=True)
+            for job, bundle, (decision, payload) in zip(jobs, bundles, decided, strict=True):
+                if decision.may_offload:
+                    write_bundle(bundle, decision, payload, copy, self.allowed_tools(job))
+        return decided
+
+    def _decide(
+        self, jobs: Sequence[Job], readings: Readings, copy: Path | None, files_leave: bool
+    ) -> list[tuple[Decision, Payload]]:
+        files = FileScanner(self.repo, self.classifier, self.policy.remote, copy)
+        scanner = JobScanner(self.repo, self.classifier, files, self._held, self.policy.remote)
+        payloads = scanner.scan(jobs, files_leave)
         decisions = []
         ahead = 0
         for job, payload in zip(jobs, payloads, strict=True):
@@ -73,6 +114,12 @@ class Gate:
     def allowed_tools(self, job: Job) -> tuple[str, ...]:
         """What a cleared job may run on the remote side: the tools it named, else all that are listed."""
         return tuple(job.tools or self.policy.remote.tools) if self.policy.remote else ()
+
+
+def discard_bundle(path: Path) -> None:
+    if path.exists() and not path.name.endswith((BUNDLE_SUFFIX, ".tgz")):
+        raise SpillgateError(f"{printable(str(path))} exists and is not a {BUNDLE_SUFFIX}; name another file")
+    path.unlink(missing_ok=True)
 
 
 def classify(payload: str | bytes, root: str | os.PathLike[str] = ".") -> Verdict:

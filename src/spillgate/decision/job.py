@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from spillgate.errors import SpillgateError
 
+MAX_PROMPT_BYTES = 100_000_000
+
 
 class Job(Struct, frozen=True):
     """A piece of agent work. Relative paths are taken from the repository root."""
@@ -28,6 +30,8 @@ class Job(Struct, frozen=True):
     """Vouches for a runtime that the policy does not declare."""
     no_local: bool = False
     """This machine has no runtime, whatever the policy declares."""
+    withhold: bool = False
+    """Leave a folder's held files out, instead of keeping the job local. Needs a bundle or a scratch copy."""
 
     def __post_init__(self) -> None:
         for name in ("paths", "exclude", "tools"):

@@ -32,6 +32,7 @@ class _Entry(Strict, frozen=True):
     tools: tuple[Text, ...] = ()
     secrets: bool = False
     offline: bool = False
+    withhold: bool = False
 
 
 class _Manifest(Strict, frozen=True):

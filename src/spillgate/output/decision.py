@@ -7,6 +7,7 @@ import click
 
 from spillgate.decision.reasons import REASONS
 from spillgate.display import counted, printable
+from spillgate.output.withheld import withheld_lines
 from spillgate.policy.globs import literal_glob
 from spillgate.state.records import Decision, PayloadFinding
 
@@ -24,6 +25,7 @@ def render_decision(decision: Decision) -> str:
         lines.append(f"  and {len(decision.findings) - _MOST_FINDINGS:,} more")
     if excludes := _excludes(decision):
         lines.append(f"To leave these files out, add: {excludes}")
+    lines += withheld_lines(decision.withheld)
     if decision.probe_error and reason:
         lines.append(f"Probe: {printable(decision.probe_error)}. {reason.remedy}")
     lines.append(_figures(decision))

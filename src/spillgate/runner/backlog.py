@@ -1,12 +1,13 @@
 """Working off the jobs that were parked while the remote was out of reach."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
 from spillgate.errors import SpillgateError
 from spillgate.repo.git import Repo
 from spillgate.runner.child import Streams
-from spillgate.runner.embedded import DecidedTask, Ran
+from spillgate.runner.embedded import Ran, decide_task
 from spillgate.runner.task import Task
 from spillgate.state.queue import ParkedJob, Queue
 from spillgate.state.records import Decision
@@ -35,15 +36,16 @@ def drain(repo: Repo, ids: Sequence[str], streams: Streams) -> Iterator[Drained]
 
 
 def _attempt(queue: Queue, repo: Repo, job: ParkedJob, streams: Streams) -> Drained:
-    try:
-        decided = DecidedTask(Task.decode(job.task, repo.root), repo.root)
-    except SpillgateError as error:
-        return Drained(job.id, "failed", why=f"{error}; it stays in the queue")
-    if why := decided.obstacle():
-        decided.note_parked()
-        return Drained(job.id, "parked", decided.decision, why=why)
-    queue.mark(job.id, "running")
-    ran = decided.run(streams)
+    with ExitStack() as stack:
+        try:
+            decided = stack.enter_context(decide_task(Task.decode(job.task, repo.root), repo.root))
+        except SpillgateError as error:
+            return Drained(job.id, "failed", why=f"{error}; it stays in the queue")
+        if why := decided.obstacle():
+            decided.note_parked()
+            return Drained(job.id, "parked", decided.decision, why=why)
+        queue.mark(job.id, "running")
+        ran = decided.run(streams)
     if ran.exit.status == 0 and not ran.exit.interrupted:
         queue.remove(job.id)
         return Drained(job.id, "done", decided.decision, ran)

@@ -4,33 +4,32 @@ import os
 import shutil
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from spillgate.decision.bundle import write_bundle
-from spillgate.decision.fanout import discard_bundle
-from spillgate.decision.gate import Gate
+from spillgate.decision.gate import Gate, discard_bundle
 from spillgate.errors import SpillgateError
 from spillgate.files import replacing
 from spillgate.policy.model import REMOTE_KEY_VARIABLE
 from spillgate.proxy import require_aiohttp
-from spillgate.proxy.report import Served, notice
+from spillgate.proxy.report import OnServed, Served, notice
 from spillgate.proxy.settings import Settings
 from spillgate.repo.git import GitError
 from spillgate.runner.agent_options import pointed_at, script_variables
 from spillgate.runner.child import Exit, Streams, run_child
 from spillgate.runner.environment import variables
 from spillgate.runner.isolate import ScratchCopy, detached_environment
+from spillgate.runner.patch import make_patch
 from spillgate.runner.task import Task
+from spillgate.sandbox.bubblewrap import why_cannot_confine
 from spillgate.state.folder import state_folder
 from spillgate.state.ledger import LedgerError
 from spillgate.state.records import Outcome
-
-NOT_STARTED = 75
 
 
 class Ran(NamedTuple):
@@ -38,25 +37,39 @@ class Ran(NamedTuple):
     requests: dict[str, int]
     """By lane."""
     patch: Path | None
+    dropped: list[str]
+    """The changed paths that were left out of the patch."""
+
+
+@contextmanager
+def decide_task(task: Task, root: Path | str = ".") -> Iterator["DecidedTask"]:
+    """The decision is made and recorded here, on the files as they are now."""
+    if task.bundle:
+        discard_bundle(Path(task.folder, task.bundle))
+    require_aiohttp()
+    if task.sandbox and (why := why_cannot_confine()):
+        raise SpillgateError(f"cannot confine the command: {why}")
+    gate = Gate.load(root, task.policy and Path(task.folder, task.policy))
+    if task.has_copy and gate.policy.remote is None:
+        raise SpillgateError("a scratch copy holds the files that may leave, and the policy has no remote")
+    with TemporaryDirectory(prefix="spillgate-", ignore_cleanup_errors=True) as scratch:
+        yield DecidedTask(task, gate, Path(scratch).resolve())
 
 
 class DecidedTask:
-    """The decision is made and recorded here, on the files as they are now."""
-
-    def __init__(self, task: Task, root: Path | str = ".") -> None:
+    def __init__(self, task: Task, gate: Gate, scratch: Path) -> None:
+        self.gate = gate
         self._task = task
+        self._scratch = scratch
         self._folder = Path(task.folder)
-        if task.bundle:
-            discard_bundle(self._folder / task.bundle)
-        require_aiohttp()
-        self.gate = Gate.load(root, task.policy and self._folder / task.policy)
-        if task.isolate and self.gate.policy.remote is None:
-            raise SpillgateError("--isolate copies the files that may leave, and the policy has no remote")
-        self.decision, self._payload = self.gate.clear(task.job, keep_bytes=task.isolate or bool(task.bundle))
-        if task.bundle and self.decision.may_offload:
-            write_bundle(
-                self._folder / task.bundle, self.decision, self._payload, self.gate.allowed_tools(task.job)
-            )
+        self._copy = ScratchCopy(gate.repo, scratch) if task.has_copy else None
+        self._files: tuple[str, ...] = ()
+        job = replace(task.job, withhold=True) if task.sandbox else task.job
+        bundle = self._folder / task.bundle if task.bundle else None
+        if self._copy:
+            self.decision, self._files = gate.route_into(self._copy.root, job, bundle)
+        else:
+            self.decision = gate.route(job, bundle)
 
     def obstacle(self) -> str | None:
         """Why the command cannot start, if it cannot."""
@@ -65,13 +78,11 @@ class DecidedTask:
             return "the job was refused" if lane == "refuse" else "the remote is out of reach"
         if lane != "remote" and (job.no_local or not (self.gate.policy.has_local or job.warm)):
             return "the job must stay local, and there is no local runtime"
-        if self._task.isolate and job.paths and not self._payload.files:
-            return "--isolate copies only cleared files, and these were not cleared"
+        if self._copy and job.paths and not self._files:
+            return "a scratch copy holds only cleared files, and these were not cleared"
         return None
 
     def run(self, streams: Streams) -> Ran:
-        from spillgate.proxy.server import running
-
         started, lanes = time.perf_counter(), Counter(local=0, remote=0)
 
         def tally(served: Served) -> None:
@@ -82,54 +93,59 @@ class DecidedTask:
 
         if self._task.pipes_prompt:
             streams = streams._replace(stdin=os.fsencode(self._task.job.prompt))
-        with TemporaryDirectory(prefix="spillgate-", ignore_cleanup_errors=True) as name:
-            scratch = Path(name).resolve()
-            copy = ScratchCopy(self.gate.repo, self._payload.files, scratch) if self._task.isolate else None
-            folder = self._working_folder(copy)
-            with running(self.gate, self._settings(copy, folder), tally) as url:
-                environment = self._environment(url, scratch, folder)
-                ended = run_child(pointed_at(url, self._task.command), folder, environment, streams)
-                patch = self._hand_back(copy) if copy else None
-        total_ms = round((time.perf_counter() - started) * 1000, 1)
+        if self._copy:
+            self._copy.commit(self._files)
+        ended = self._run_command(streams, tally)
+        patch, dropped = self._hand_back(self._copy) if self._copy else (None, [])
         outcome = Outcome(
             id=self.decision.id,
             event="run",
             lane="remote" if lanes["remote"] else "local",
             status=ended.status,
-            total_ms=total_ms,
+            total_ms=round((time.perf_counter() - started) * 1000, 1),
             note=ended.error,
         )
         # The command has run, and its status must not be lost over this.
         with suppress(LedgerError):
             self.gate.ledger.append(outcome)
-        return Ran(ended, dict(lanes), patch)
+        return Ran(ended, dict(lanes), patch, dropped)
 
     def note_parked(self) -> None:
         self.gate.ledger.append(Outcome(id=self.decision.id, event="parked", lane="queue"))
 
-    def _settings(self, copy: ScratchCopy | None, folder: Path) -> Settings:
-        decision = self.decision
+    def _run_command(self, streams: Streams, on_served: OnServed) -> Exit:
+        from spillgate.proxy.server import running
+
+        if self._task.sandbox:
+            raise SpillgateError("the router cannot serve a sandbox")
+        folder = self._working_folder()
+        with running(self.gate, self._settings(folder), on_served) as url:
+            environment = detached_environment() if self._copy else dict(os.environ)
+            environment |= variables(url, folder) | script_variables(url, self._task.command, self._scratch)
+            environment.pop(REMOTE_KEY_VARIABLE, None)
+            environment["PWD"] = str(folder)
+            return run_child(pointed_at(url, self._task.command), folder, environment, streams)
+
+    def _settings(self, folder: Path) -> Settings:
+        decision, copy = self.decision, self._copy
         job = replace(self._task.job, secrets=decision.secret_class == "secret")
         # In a split only the files may leave, and every request carries the prompt.
         is_vetoed = not decision.may_offload or decision.lane == "split"
+        # Withholding cleared only the bundle, and this command can read the checkout.
+        is_vetoed |= bool(decision.withheld) and copy is None
         return Settings(job, port=0, local_only=is_vetoed, copy=copy.root if copy else None, folder=folder)
 
-    def _environment(self, url: str, scratch: Path, folder: Path) -> dict[str, str]:
-        environment = detached_environment() if self._task.isolate else dict(os.environ)
-        environment |= variables(url, folder) | script_variables(url, self._task.command, scratch)
-        environment.pop(REMOTE_KEY_VARIABLE, None)
-        return environment | {"PWD": str(folder)}
-
-    def _working_folder(self, copy: ScratchCopy | None) -> Path:
-        if copy is None:
+    def _working_folder(self) -> Path:
+        if self._copy is None:
             return self._folder
-        folder = copy.root / (self.gate.repo.relative(self._folder) or "")
+        folder = self._copy.root / (self.gate.repo.relative(self._folder) or "")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def _hand_back(self, copy: ScratchCopy) -> Path | None:
+    def _hand_back(self, copy: ScratchCopy) -> tuple[Path | None, list[str]]:
         try:
-            return self._save_patch(copy.patch())
+            patch = make_patch(copy, (entry.path for entry in self.decision.withheld))
+            return self._save_patch(patch.text), patch.dropped
         except (GitError, OSError) as error:
             kept = shutil.move(copy.root, mkdtemp(prefix="spillgate-kept-"))
             raise SpillgateError(f"cannot hand back a patch ({error}); the work is kept in {kept}") from None

@@ -1,15 +1,21 @@
-"""A scratch copy of only the cleared files, and the patch of what a command did to it."""
+"""A scratch copy of only the cleared files, as a repository of one commit."""
 
 import os
 import shutil
+import stat
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from spillgate.display import printable
+from spillgate.policy.globs import literal_glob
 from spillgate.repo.git import GitError, Repo
 
 # Bytes go into the patch as they are, whatever a .gitattributes file says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
+_AUTHOR = "[user]\nname = spillgate\nemail = spillgate@example.com\n"
+# One uncompressed pack is several times quicker to write than a compressed file for each object.
+_ONE_PACK = ("-c", "core.bigFileThreshold=0", "-c", "core.compression=0")
 
 
 def detached_environment() -> dict[str, str]:
@@ -18,45 +24,76 @@ def detached_environment() -> dict[str, str]:
 
 
 class ScratchCopy:
-    """It is a repository of one commit, since agents expect one. The real history stays behind."""
+    """Agents expect a repository, so it is one. The real history stays behind.
 
-    def __init__(self, repo: Repo, files: Mapping[str, bytes], scratch: Path) -> None:
+    The command can write anything into the copy's `.git`, hooks and settings included. So git is only ever
+    run on a second git folder, of which the command gets just the objects, to read.
+    """
+
+    def __init__(self, repo: Repo, scratch: Path) -> None:
+        self.repo = repo
         self.root = scratch / "work"
-        self._repo = repo
-        # The command may commit, or do worse, so the patch comes from a git folder that it was not given.
         self._git_folder = scratch / "original.git"
+        self.objects = self._git_folder / "objects"
         self.root.mkdir()
-        for name, data in files.items():
-            path = self.root / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
-            if os.access(repo.root / name, os.X_OK):
-                path.chmod(0o755)
-        self._git("init", "--quiet", "--template=", "--initial-branch=main")
-        self._git("config", "--unset", "core.worktree")
+
+    def commit(self, names: Sequence[str]) -> None:
+        """Call it once the Gate has written these files."""
+        copied = set(names)
+        for name in names:
+            self._take_mode(name, copied)
+        self.git("init", "--quiet", "--template=", "--initial-branch=main")
+        self.git("config", "--unset", "core.worktree")
+        with open(self._git_folder / "config", "a") as config:
+            config.write(_AUTHOR)
         (self._git_folder / "info").mkdir()
-        (self._git_folder / "info" / "attributes").write_text(_ATTRIBUTES)
-        self._git("add", "--all", "--force")
-        self._git("commit", "--quiet", "--allow-empty", "--message=Cleared files")
-        shutil.copytree(self._git_folder, self.root / ".git")
+        (self._git_folder / "info/attributes").write_text(_ATTRIBUTES)
+        self.git(*_ONE_PACK, "add", "--all", "--force")
+        tree = self.git("write-tree").decode().strip()
+        self.git("update-ref", "HEAD", self.git("commit-tree", "-m", "Cleared files", tree).decode().strip())
+        own = self.root / ".git"
+        shutil.copytree(self._git_folder, own, ignore=shutil.ignore_patterns("objects"))
+        (own / "objects/info").mkdir(parents=True)
+        (own / "objects/info/alternates").write_bytes(os.fsencode(self.objects.as_posix()) + b"\n")
 
-    def patch(self) -> bytes:
-        """For `git apply` at the real root. New files that the repository ignores are left out."""
-        self._git("add", "--all")
-        return self._git("diff-index", "--cached", "--patch", "--binary", "HEAD")
+    def ignore(self, names: Iterable[str]) -> None:
+        """So that what is mounted into the copy does not show as a change there."""
+        lines = (f"/{printable(literal_glob(name)).removeprefix('/')}\n" for name in names)
+        (self.root / ".git/info/exclude").write_text("".join(lines), "utf-8")
 
-    def _git(self, *args: str) -> bytes:
-        settings = {
-            "user.name": "spillgate",
-            "user.email": "spillgate@example.com",
-            "core.excludesFile": self._repo.root / ".gitignore",
-            "maintenance.auto": "false",
-        }
-        options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
+    def git(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         places = {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self.root)}
         unconfigured = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        environment = detached_environment() | places | unconfigured
-        done = subprocess.run(["git", *options, *args], cwd=self.root, env=environment, capture_output=True)
-        if done.returncode:
-            raise GitError(f"git {args[0]} failed in the scratch copy")
+        # The copy of a subfolder lacks the root's ignore rules.
+        settings = ("-c", f"core.excludesFile={self.repo.root / '.gitignore'}", "-c", "core.fsync=none")
+        done = subprocess.run(
+            ["git", *settings, *args],
+            cwd=self.root,
+            env=detached_environment() | places | unconfigured,
+            input=stdin,
+            capture_output=True,
+        )
+        if done.returncode not in ok:
+            raise GitError("git failed in the scratch copy")
         return done.stdout
+
+    def _take_mode(self, name: str, copied: set[str]) -> None:
+        real = f"{self.repo.root}/{name}"
+        mode = os.lstat(real).st_mode
+        if stat.S_ISLNK(mode):
+            self._take_link(name, copied)
+        elif mode & stat.S_IXUSR:
+            os.chmod(f"{self.root}/{name}", 0o755)
+
+    def _take_link(self, name: str, copied: set[str]) -> None:
+        """A link stays one, unless the file that it leads to is not in the copy. Then it is that file."""
+        real, path = self.repo.root / name, self.root / name
+        target = self.repo.relative(os.path.realpath(real))
+        if target is None or path.is_dir() or (path.exists() and target not in copied):
+            return
+        text = os.readlink(real)
+        if os.path.isabs(text):  # It would lead back into the real checkout.
+            text = os.path.relpath(self.root / target, path.parent)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.symlink_to(text)

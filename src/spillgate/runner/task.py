@@ -23,6 +23,11 @@ class Task(NamedTuple):
     bundle: str | None = None
     pipes_prompt: bool = False
     """The prompt was read from standard input, so the command is given it there."""
+    sandbox: bool = False
+
+    @property
+    def has_copy(self) -> bool:
+        return self.isolate or self.sandbox
 
     def encode(self, root: Path) -> bytes:
         """Paths in the repository are stored from its root, so that it can be moved."""
