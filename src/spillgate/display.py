@@ -11,8 +11,12 @@ _TOKEN_LIKE = r"(?=[A-Za-z+=]{0,64}\d)(?=[\d+=]{0,64}[A-Za-z])[A-Za-z\d+=]{16,}|
 
 
 def masked(text: str) -> str:
-    """`text` without URL credentials, query strings or runs that could be a token."""
-    return re.sub(_TOKEN_LIKE, "***", re.sub(_QUERY, "", re.sub(_USERINFO, "", text)))
+    """A setting's value without URL credentials, query strings or words that could be a token.
+
+    A word is hidden whole, because the detectors that mask all output would not know the rest of it.
+    """
+    text = re.sub(_QUERY, "", re.sub(_USERINFO, "", text))
+    return re.sub(r"[\w+=-]{16,}", lambda word: "***" if re.search(_TOKEN_LIKE, word[0]) else word[0], text)
 
 
 def quoted(value: object) -> str:
@@ -21,7 +25,8 @@ def quoted(value: object) -> str:
         return "an object" if isinstance(value, dict) else "a list"
     if isinstance(value, str):
         value = masked(value[:4096])
-        value = value if len(value) <= _LONGEST_SHOWN else value[:_LONGEST_SHOWN] + "..."
+        if len(value) > _LONGEST_SHOWN:  # For the same reason, no word is cut in two.
+            value = re.sub(r"[\w-]*\Z", "", value[:_LONGEST_SHOWN]) + "..."
     return printable(json.dumps(value, ensure_ascii=False, default=str))
 
 

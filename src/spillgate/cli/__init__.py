@@ -2,13 +2,13 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from importlib import import_module
 
 import click
 
-from spillgate.display import log_safe
 from spillgate.errors import SpillgateError
 
 COMMANDS = (
@@ -41,28 +41,6 @@ class _LazyGroup(click.Group):
         command: click.Command = import_module(f"spillgate.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> None:
-        """Exit 2 for every failure, because exit 0 and 1 are answers."""
-        try:
-            super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
-            raise
-        except (KeyboardInterrupt, click.Abort):
-            ctx.exit(130)
-        except (SpillgateError, OSError) as error:
-            click.echo(log_safe(f"spillgate: {error}"), err=True)
-            ctx.exit(2)
-        except MemoryError:
-            click.echo("spillgate: ran out of memory; raise the limit, or name fewer files", err=True)
-            ctx.exit(2)
-        except Exception as error:
-            if os.environ.get("SPILLGATE_DEBUG"):
-                raise
-            # The message of an unforeseen error may quote a payload.
-            name = type(error).__name__
-            click.echo(f"spillgate: internal error ({name}); SPILLGATE_DEBUG=1 shows where", err=True)
-            ctx.exit(2)
-
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="spillgate", message="spillgate %(version)s")
@@ -85,4 +63,35 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    spillgate(prog_name="spillgate", windows_expand_args=False)
+    # Every failure is exit 2, because exit 0 and 1 are answers.
+    try:
+        sys.exit(_run())
+    except (KeyboardInterrupt, click.Abort):
+        sys.exit(130)
+    except MemoryError:
+        print("spillgate: ran out of memory; raise the limit, or name fewer files", file=sys.stderr)
+    except Exception as error:
+        if os.environ.get("SPILLGATE_DEBUG"):
+            raise
+        # The message of an unforeseen error may quote a payload.
+        name = type(error).__name__
+        print(f"spillgate: internal error ({name}); SPILLGATE_DEBUG=1 shows where", file=sys.stderr)
+    sys.exit(2)
+
+
+def _run() -> int:
+    """Runs the command. click must not print its own errors, since they quote the arguments."""
+    message = io.StringIO()
+    try:
+        status: int | None = spillgate.main(
+            prog_name="spillgate", standalone_mode=False, windows_expand_args=False
+        )
+        return status or 0
+    except click.ClickException as error:
+        error.show(message)
+    except (SpillgateError, OSError) as error:
+        message.write(f"spillgate: {error}")
+    from spillgate.console import echo
+
+    echo(message.getvalue().rstrip(), err=True)
+    return 2

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
+from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo, echo_json
 from spillgate.display import quoted
 from spillgate.errors import SpillgateError
 from spillgate.output.audit import audit_markdown, audit_text, story_text
@@ -60,7 +61,7 @@ def command(
     if output_format == "json":
         echo_json(msgspec.to_builtins(summary) | {"damaged_lines": reader.damaged})
     else:
-        echo_text((audit_text if output_format == "text" else audit_markdown)(summary, reader.damaged))
+        echo((audit_text if output_format == "text" else audit_markdown)(summary, reader.damaged))
     ctx.exit(1 if summary.contradiction_count else 0)
 
 
@@ -85,7 +86,5 @@ def _tell(reader: LedgerReader, wanted: str, output_format: str) -> int:
     else:
         story = story_text(decision, outcomes, found)
         # An indented block is literal text in Markdown.
-        echo_text(
-            story if output_format == "text" else "\n".join(f"    {line}" for line in story.split("\n"))
-        )
+        echo(story if output_format == "text" else "\n".join(f"    {line}" for line in story.split("\n")))
     return 1 if found else 0

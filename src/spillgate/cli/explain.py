@@ -3,7 +3,8 @@
 import click
 
 from spillgate.checks.rules import RULES
-from spillgate.cli.options import echo_json, format_option
+from spillgate.cli.options import format_option
+from spillgate.console import echo, echo_json
 from spillgate.decision.reasons import REASONS
 from spillgate.display import quoted, suggestion
 from spillgate.errors import SpillgateError
@@ -43,4 +44,4 @@ def command(name: str, output_format: str) -> None:
     if output_format == "json":
         echo_json(fields)
     else:
-        click.echo(text)
+        echo(text)

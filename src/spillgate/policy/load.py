@@ -17,6 +17,9 @@ from spillgate.repo.git import POLICY_NAME, Repo
 if TYPE_CHECKING:
     from spillgate.policy.diagnose import Problem
 
+loaded_patterns: set[str] = set()
+"""The `secret_patterns` of every policy that this process has read. Output hides what they match."""
+
 
 class PolicyMissing(SpillgateError):
     def __init__(self, name: str) -> None:
@@ -64,6 +67,7 @@ def parse_policy(source: bytes, name: str = POLICY_NAME) -> Policy:
         data = json.loads(decode_text(source), object_pairs_hook=_without_repeats)
         policy = msgspec.convert(data, Policy)
         if next(faults(data), None) is None:
+            loaded_patterns.update(policy.secret_patterns.values())
             return policy
     except (Unreadable, ValueError, RecursionError, msgspec.ValidationError):
         pass

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock
+from msgspec.structs import replace
 
 from spillgate.errors import SpillgateError
 from spillgate.repo.git import STATE_FOLDER
+from spillgate.secrets.masking import mask
 from spillgate.state.folder import open_private, state_folder
 from spillgate.state.records import Decision, Outcome
 
@@ -33,7 +35,7 @@ class Ledger:
 
     def append(self, *records: Decision | Outcome) -> None:
         """All of the records, or none and a `LedgerError`."""
-        lines = msgspec.json.Encoder().encode_lines([_abridged(record) for record in records])
+        lines = msgspec.json.Encoder().encode_lines([_storable(record) for record in records])
         try:
             path = state_folder(self._root) / LEDGER_NAME
             with self._lock.acquire(poll_interval=0.002):
@@ -46,12 +48,24 @@ class Ledger:
             ) from None
 
 
-def _abridged(record: Decision | Outcome) -> Decision | Outcome:
-    if isinstance(record, Decision) and max(len(record.findings), len(record.withheld)) > MAX_FINDINGS:
-        return msgspec.structs.replace(
-            record, findings=record.findings[:MAX_FINDINGS], withheld=record.withheld[:MAX_FINDINGS]
-        )
-    return record
+def _storable(record: Decision | Outcome) -> Decision | Outcome:
+    """Cut to size, and masked in each field that takes text from outside."""
+    if isinstance(record, Outcome):
+        return replace(record, note=_masked(record.note))
+    return replace(
+        record,
+        surface=mask(record.surface),
+        probe_error=_masked(record.probe_error),
+        findings=tuple(
+            replace(each, path=_masked(each.path), tool=_masked(each.tool))
+            for each in record.findings[:MAX_FINDINGS]
+        ),
+        withheld=tuple(replace(each, path=mask(each.path)) for each in record.withheld[:MAX_FINDINGS]),
+    )
+
+
+def _masked(text: str | None) -> str | None:
+    return text and mask(text)
 
 
 def _rotate(path: Path, keep_days: int | None) -> None:
