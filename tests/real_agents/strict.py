@@ -213,7 +213,7 @@ def llama_cpp(body, context_tokens):
     tokens = len(json.dumps(body)) // 4
     require(
         tokens < context_tokens,
-        f"request ({tokens} tokens) exceeds the available context size ({context_tokens} tokens), try increasing it",
+        f"request ({tokens} tokens) exceeds the available context size ({context_tokens} tokens)",
         type="exceed_context_size_error",
         code=400,
         n_prompt_tokens=tokens,

@@ -1,0 +1,65 @@
+"""Which model an agent should ask for.
+
+An agent shapes its requests by the model's name, so renaming it in the router comes too late: under its
+own default, Codex sends items that llama.cpp and Ollama reject.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from spillgate.lanes.http import ProbeFailed
+from spillgate.lanes.local_probe import LocalProbe
+from spillgate.lanes.runtime_client import RuntimeClient
+from spillgate.policy.model import Endpoint, Policy
+
+CLAUDE_TIERS = ("haiku", "sonnet", "opus", "fable")
+_LONGEST_REPLY_TOKENS = 32_000
+
+
+class AgentModel(NamedTuple):
+    name: str | None = None
+    """One that every usable lane takes for its main model. None if the policy leaves a lane's open."""
+    local_name: str | None = None
+    tiers: tuple[tuple[str, str], ...] = ()
+    """Such a name for each of Claude Code's tiers that has one."""
+    context_tokens: int | None = None
+    """Only for a job that stays local. Any other may outgrow the runtime, and go on remotely."""
+
+    @property
+    def output_tokens(self) -> int | None:
+        return self.context_tokens and min(self.context_tokens // 4, _LONGEST_REPLY_TOKENS)
+
+
+def agent_model(policy: Policy, *, no_local: bool, local_only: bool) -> AgentModel:
+    local = None if no_local or not policy.local.url else policy.local
+    if local and not local.model:
+        local = replace(local, model=_only_model(policy))
+    remote = None if local_only else policy.remote
+    lanes = [lane for lane in (local, remote) if lane]
+    tiers = (
+        (tier, _shared_name(lanes, [lane.model_for(f"claude-{tier}-5") for lane in lanes]))
+        for tier in CLAUDE_TIERS
+    )
+    return AgentModel(
+        name=_shared_name(lanes, [lane.main_model for lane in lanes]),
+        local_name=local.main_model if local else None,
+        tiers=tuple((tier, name) for tier, name in tiers if name),
+        context_tokens=LocalProbe(policy).read().context_tokens if local and not remote else None,
+    )
+
+
+def _shared_name(lanes: Sequence[Endpoint], wanted: list[str | None]) -> str | None:
+    """A name that the router turns into the wanted model on each lane. The local one is tried first."""
+    names = filter(None, wanted)
+    return next((name for name in names if [lane.model_for(name) or name for lane in lanes] == wanted), None)
+
+
+def _only_model(policy: Policy) -> str | None:
+    with suppress(ProbeFailed):
+        match RuntimeClient(policy).models():
+            case [{"id": str(name)}] if name.isprintable():
+                return name or None
+    return None
