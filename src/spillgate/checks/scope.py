@@ -101,7 +101,7 @@ def limited_to(scope: Scope, paths: Sequence[str]) -> Scope:
         name = scope.repo.relative(os.path.abspath(path))
         if name is None:
             raise SpillgateError(f"{printable(path)} is outside the repository")
-        if not os.path.lexists(path) and name not in scope.tree.paths:
+        if not os.path.lexists(path) and not _is_tracked(scope.repo, name):
             raise SpillgateError(f"{printable(path)} does not exist")
         names.add(name)
     return scope if "" in names else scope._replace(paths=frozenset(names))
@@ -139,6 +139,10 @@ def _against_both(ours: Change, theirs: Change) -> Change:
     return ours._replace(
         old_path=ours.old_path or theirs.old_path, old_blobs=ours.old_blobs + theirs.old_blobs
     )
+
+
+def _is_tracked(repo: Repo, name: str) -> bool:
+    return repo.is_git and GitTree(repo).entry(name) is not None
 
 
 def _require_git(repo: Repo, option: str) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import MAX_CONFIG_BYTES, read_regular
 from spillgate.repo.git import Repo
+from spillgate.repo.inventory import Inventory, take_inventory
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -27,23 +28,18 @@ class Tree(Protocol):
 
 
 class WorkingTree:
-    """The files on disk that git does not ignore."""
+    """The files on disk that git does not ignore, without those of submodules."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
 
     @cached_property
+    def inventory(self) -> Inventory:
+        return take_inventory(self.repo, with_submodules=False)
+
+    @property
     def paths(self) -> list[str]:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(1) as pool:  # git walks the tree while we do.
-            files = pool.submit(self.repo.files)
-            special = self.repo.special_files(self.ignored)
-        return [*dict.fromkeys([*files.result(), *special])]
-
-    @cached_property
-    def ignored(self) -> list[str]:
-        return self.repo.ignored()
+        return self.inventory.files
 
     def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
         return read_regular(f"{self.repo.root}/{path}", limit)
@@ -61,6 +57,7 @@ class GitTree:
         self.repo = repo
         self.commit = commit
         self._lock = threading.Lock()
+        self._readers: dict[int, subprocess.Popen[bytes]] = {}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -92,7 +89,7 @@ class GitTree:
 
     def blob(self, oid: str, limit: int) -> bytes:
         with self._lock:
-            reader = self._reader
+            reader = self._reader()
             assert reader.stdin and reader.stdout
             reader.stdin.write(f"{oid}\n".encode())
             reader.stdin.flush()
@@ -102,19 +99,19 @@ class GitTree:
             size = int(header[2])
             if size > limit:
                 _stop(reader)
-                del self._reader
+                del self._readers[os.getpid()]
                 raise TooLarge(limit)
             data = reader.stdout.read(size)
             if reader.stdout.read(1) != b"\n":
                 raise Unreadable("git gave only part of its content")
             return data
 
-    @cached_property
     def _reader(self) -> "subprocess.Popen[bytes]":
-        pipe = subprocess.PIPE
-        reader = subprocess.Popen(["git", "cat-file", "--batch"], cwd=self.repo.root, stdin=pipe, stdout=pipe)
-        weakref.finalize(self, _stop, reader)
-        return reader
+        """One for each process, since forked workers would garble a pipe that they shared."""
+        if os.getpid() not in self._readers:
+            self._readers[os.getpid()] = self.repo.start("cat-file", "--batch", errors=subprocess.DEVNULL)
+            weakref.finalize(self, _stop, self._readers[os.getpid()])
+        return self._readers[os.getpid()]
 
     def _list(self, *pathspec: str) -> dict[str, Entry]:
         command = ("ls-tree", "-r", self.commit) if self.commit else ("ls-files", "--stage")

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spillgate.repo.git import STATE_FOLDER, Repo, is_special
+from spillgate.repo.folders import DEPENDENCY_FOLDERS
 from spillgate.secrets.engine import MAX_CANDIDATES, Matcher, literal_matcher
-from spillgate.secrets.names import DEPENDENCY_FOLDERS, NAME_HINTS, SecretFiles
+from spillgate.secrets.names import NAME_HINTS, SecretFiles
 
 _MOST_PATHSPECS = 100
 _FEW_NAMES = 300

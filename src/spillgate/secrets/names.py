@@ -4,17 +4,8 @@ import re
 
 from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
-from spillgate.repo.git import STATE_FOLDER
 from spillgate.repo.trees import WorkingTree
 
-# Not build output, since builds copy .env files into it.
-DEPENDENCY_FOLDERS = frozenset(
-    """
-    node_modules bower_components jspm_packages .pnpm-store .yarn .npm .venv venv site-packages
-    __pycache__ __pypackages__ .tox .nox .eggs .mypy_cache .pytest_cache .ruff_cache .hypothesis
-    vendor .gradle .m2 .turbo .parcel-cache .cache Pods Carthage DerivedData .dart_tool .stack-work
-    """.split()  # noqa: SIM905
-)
 _KEY_SUFFIXES = (
     ".key", ".p12", ".pfx", ".p8", ".pkcs12", ".ppk", ".jks", ".keystore", ".keytab", ".kdbx", ".ovpn",
     ".tfstate", ".tfstate.backup", ".kubeconfig", ".env",
@@ -109,10 +100,4 @@ def suggested_glob(path: str) -> str:
 
 def ignored_files(tree: WorkingTree) -> list[str]:
     """The files that git ignores, apart from those in dependency folders."""
-    found = []
-    for entry in tree.ignored:
-        folders = entry.split("/")[:-1]
-        if folders[:1] != [STATE_FOLDER] and DEPENDENCY_FOLDERS.isdisjoint(folders):
-            found += tree.repo.walk(entry, DEPENDENCY_FOLDERS) if entry.endswith("/") else [entry]
-    # git names a folder and its files too when it holds nothing but ignored files.
-    return sorted(set(found))
+    return tree.inventory.ignored
