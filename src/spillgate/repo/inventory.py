@@ -28,14 +28,16 @@ class Inventory(NamedTuple):
     """The roots of submodules and of other repositories that are nested in this one and not ignored."""
 
 
-def take_inventory(repo: Repo, with_submodules: bool = True) -> Inventory:
-    """Raises `GitError`."""
+def take_inventory(
+    repo: Repo, with_submodules: bool = True, on_folder: Callable[[str], object] = bool
+) -> Inventory:
+    """`on_folder` gets each folder's path, ending in `/`, before it is listed. Raises `GitError`."""
     if not repo.is_git:
-        found, unreadable = _walk(repo, lambda _: True)
+        found, unreadable = _walk(repo, on_folder, lambda _: True)
         return _in_order(found._replace(files=found.files + unreadable))
     with repo.running(*_NOT_IGNORED) as output:  # git walks the tree while we do.
         listed = cache(lambda: sorted(name.rstrip("/") for name in split_names(output())))
-        found, unreadable = _walk(repo, lambda folder: bool(names_under(listed(), folder)))
+        found, unreadable = _walk(repo, on_folder, lambda folder: bool(names_under(listed(), folder)))
         known = set(listed())
     on_disk = set(found.files)
     # Where git and the file system spell a name differently, as on macOS, only a look can tell.
@@ -46,7 +48,7 @@ def take_inventory(repo: Repo, with_submodules: bool = True) -> Inventory:
     submodules = [name for name in found.submodules if name in known]
     whole = found._replace(files=files, ignored=list(on_disk - known), submodules=list(submodules))
     for root in found.submodules if with_submodules else ():
-        inner = take_inventory(Repo.other(repo.root / root))
+        inner = take_inventory(Repo.other(repo.root / root), on_folder=on_folder)
         if root not in submodules:
             inner = inner._replace(files=[], ignored=inner.files + inner.ignored, submodules=[])
         for names, added in zip(whole, inner, strict=True):
@@ -60,7 +62,7 @@ def names_under(names: list[str], folder: str) -> list[str]:
     return names[bisect_left(names, f"{folder}/") : bisect_left(names, f"{folder}0")] if folder else names
 
 
-def _walk(repo: Repo, has_listed_files: Callable[[str], bool]) -> tuple[Inventory, list[str]]:
+def _walk(repo: Repo, on_folder: Callable[[str], object], has_listed_files: Callable[[str], bool]) -> tuple[Inventory, list[str]]:
     """All that is on disk as `files`, ignored or not, and apart from them what cannot be read."""
     found = Inventory([], [], [], [], [])
     unreadable: list[str] = []
@@ -70,14 +72,18 @@ def _walk(repo: Repo, has_listed_files: Callable[[str], bool]) -> tuple[Inventor
         if is_dependency and not has_listed_files(name):
             found.dependency_folders.append(name)
             continue
+        prefix = name and f"{name}/"
+        on_folder(f"{repo.root}/{prefix}")
         try:
-            folder = list_folder(f"{repo.root}/{name}")
+            folder = list_folder(f"{repo.root}/{prefix}")
         except OSError:
             unreadable.append(name or ".")
             continue
-        prefix = name and f"{name}/"
         if folder.has_git and name and repo.is_git and not has_listed_files(name):
             found.submodules.append(name)
+            continue
+        if name and "pyvenv.cfg" in folder.files and not has_listed_files(name):
+            found.dependency_folders.append(name)
             continue
         found.files.extend([] if is_dependency and repo.is_git else [prefix + each for each in folder.files])
         found.files.extend(prefix + each for each in folder.links)

@@ -5,17 +5,22 @@ import posixpath
 import subprocess
 import threading
 import weakref
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import MAX_CONFIG_BYTES, read_regular
-from spillgate.repo.git import Repo
+from spillgate.repo.git import Repo, split_names
 from spillgate.repo.inventory import Inventory, take_inventory
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _MAX_LINK_HOPS = 8
+_MOST_PATHSPECS = 100
+
+Select = Callable[[list[str]], set[str]]
 
 
 class Tree(Protocol):
@@ -61,7 +66,7 @@ class GitTree:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return self._list()
+        return self.entries_of()
 
     @cached_property
     def paths(self) -> list[str]:
@@ -69,7 +74,7 @@ class GitTree:
 
     def entry(self, path: str) -> Entry | None:
         # One file should not cost the listing of a large repository.
-        listed = self.entries if "entries" in vars(self) else self._list(f":(literal){path}")
+        listed = self.entries if "entries" in vars(self) else self.entries_of(f":(literal){path}")
         return listed.get(path)
 
     def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
@@ -113,7 +118,7 @@ class GitTree:
             weakref.finalize(self, _stop, self._readers[os.getpid()])
         return self._readers[os.getpid()]
 
-    def _list(self, *pathspec: str) -> dict[str, Entry]:
+    def entries_of(self, *pathspec: str) -> dict[str, Entry]:
         command = ("ls-tree", "-r", self.commit) if self.commit else ("ls-files", "--stage")
         oid_field = 2 if self.commit else 1
         entries = {}
@@ -121,6 +126,32 @@ class GitTree:
             fields, _, path = row.partition("\t")
             entries[path] = Entry(fields[:6], fields.split(" ")[oid_field])
         return entries
+
+
+def stored_versions(repo: Repo, select: Select, base: str | None = None) -> Iterator[tuple[str, Entry]]:
+    """What the index, HEAD and `base` hold under the paths that `select` picks."""
+    with ExitStack() as stack:
+        diff = ("diff-index", "-z", "--cached", "--no-renames", "--diff-filter=a")
+        # HEAD names nothing before the first commit.
+        outputs = [stack.enter_context(repo.running(*diff, "HEAD", "--", ok=(0, 128)))]
+        outputs += [stack.enter_context(repo.running(*diff, base, "--"))] if base else []
+        if picked := select(repo.names("ls-files", "-z")):
+            pathspecs = [f":(literal){path}" for path in picked] if len(picked) <= _MOST_PATHSPECS else []
+            yield from (row for row in GitTree(repo).entries_of(*pathspecs).items() if row[0] in picked)
+        for rows in (split_names(output()) for output in outputs):
+            picked = select(rows[1::2])
+            for fields, path in zip(map(str.split, rows[::2]), rows[1::2], strict=True):
+                if path in picked and fields[2].strip("0"):
+                    yield path, Entry(fields[0].removeprefix(":"), fields[2])
+
+
+def blob_id(data: bytes) -> str:
+    """The id that git gives these bytes."""
+    import hashlib  # Slow to import, and the hook can do without.
+
+    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
 
 
 def _stop(reader: "subprocess.Popen[bytes]") -> None:

@@ -1,168 +1,214 @@
 """Payload in, secret class out."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from pathlib import Path
+from stat import S_ISDIR
 
 from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text, read_regular
-from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Policy
+from spillgate.repo.folders import is_internal
 from spillgate.repo.git import Repo
+from spillgate.repo.links import Links
 from spillgate.repo.trees import GitTree, WorkingTree
+from spillgate.secrets.checkouts import Checkouts
 from spillgate.secrets.decode.containers import Icon, Sealed
-from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
-from spillgate.secrets.layers import Layers, matchers
-from spillgate.secrets.listing import Links, Listing, is_private
+from spillgate.secrets.listing import Listing, Paths
 from spillgate.secrets.names import SecretFiles
-from spillgate.secrets.parallel import map_files
-from spillgate.secrets.quotes.index import Index
-from spillgate.secrets.quotes.watch import Knowledge, Watch
-from spillgate.secrets.scanner import Finding, Scanner, place
+from spillgate.secrets.own_addresses import OwnAddresses
+from spillgate.secrets.parallel import FEWEST_WORTH_FORKING, map_files
+from spillgate.secrets.quotes.protected import Protected
+from spillgate.secrets.reviewed import GoverningReview
+from spillgate.secrets.scan import Scan, ScanFailed, Scanner
 from spillgate.secrets.verdict import Hit, Verdict
 
-_MOST_FINDINGS = 1000
-_FEW_FILES = 8
+_QUOTE = "protected-content"
+_MOST_MATCHES = 1000
 _CLEAN = Verdict("non_secret")
 _SECRET_FILE = Verdict("secret", (Hit("secret-file"),))
+
+OnClean = Callable[[str, bytes], object]
 
 
 class Classifier:
     """Long-lived and thread-safe. A failure is never raised: it makes the verdict `unknown`.
 
-    On a pull request `policy` and `base` are the base branch's. What `change`, the request's own policy,
-    calls secret is secret too, but it dismisses nothing.
+    On a pull request `policy` and `base` are the base branch's. What a `stricter` policy, such as the
+    request's own, calls secret is secret too, but it dismisses nothing.
     """
 
     def __init__(
-        self, repo: Repo, policy: Policy, *, change: Policy | None = None, base: GitTree | None = None
+        self,
+        repo: Repo,
+        policy: Policy,
+        *,
+        stricter: Sequence[Policy] = (),
+        base: GitTree | None = None,
+        review: GoverningReview | None = None,
+        change: Policy | None = None,
     ) -> None:
-        self.secret_files = SecretFiles(policy, change) if change else SecretFiles(policy)
+        stricter = [*stricter, *([change] if change else [])]
+        self.secret_files = SecretFiles(policy, *stricter)
+        self.review = review or GoverningReview(repo, base)
+        self._own_addresses = OwnAddresses(repo, base)
+        self.scanner = Scanner(policy, *stricter, is_own_address=self._own_addresses.__contains__)
         self._repo = repo
-        # Forked workers would garble the one pipe to git that a base tree reads from.
-        self._map = map_files if base is None else map
-        self._scanner = Scanner(policy, change, with_emails=True)
-        self._dismissals = Dismissals(self._scanner, WorkingTree(repo), base)
-        self._discovery = Discovery(repo, self.secret_files)
-        self._watch = Watch(repo, self.secret_files, self._discovery, policy.known_fakes, base)
+        self._checkouts = Checkouts(repo, self.secret_files)
+        self._dismissals = Dismissals(self.scanner, WorkingTree(repo), base)
+        self._protected = Protected(repo, self._checkouts, policy.known_fakes, self.review, base)
 
     def warm(self) -> None:
-        """Load the patterns and the protected content now, so that the next payload does not wait."""
+        """Get ready for many payloads. Large secret files go on being indexed in the background."""
         with suppress(Exception):  # The next payload meets the same failure, and is `unknown`.
-            matchers()
-            self._knowledge().content.prepare()
+            self.scanner.warm()
+            self._protected.warm()
 
-    def text(self, data: str | bytes) -> Verdict:
-        """A prompt or a whole request. Nothing in it can dismiss a finding."""
-        data = _as_bytes(data)
+    def refresh(self) -> int:
+        """Take in the secret files as they are now. The number changes only when a verdict could."""
+        return self._protected.refresh()
+
+    def text(self, data: str | bytes, refresh: bool = True) -> Verdict:
+        """A prompt or a part of a request. Nothing in it can dismiss a finding."""
+        # A lone surrogate becomes bytes that are not text, so the payload is scanned but not cleared.
+        data = data.encode(errors="surrogatepass") if isinstance(data, str) else data
         if len(data) > MAX_FILE_BYTES:
             return _unknown("over-limit")
-        return self._judge(data, self._knowledge())
+        if refresh or not self._protected.generation:
+            self.refresh()
+        return self._judge(data, None)
 
     def listing(self) -> Listing:
-        """A look at the repository that many calls of `expand` can share. It is taken on first use."""
-        return Listing(self._repo, self._discovery)
+        return Listing(self._repo, self._protected.secret_names)
 
-    def expand(
-        self,
-        paths: Sequence[str | os.PathLike[str]],
-        excludes: Sequence[str] = (),
-        listing: Listing | None = None,
-    ) -> list[str]:
-        """The files that absolute paths stand for: root-relative, or absolute if outside the repository."""
-        listing = listing or self.listing()
-        names: list[str] = []
-        for path in paths:
-            try:
-                names += listing.expand(path)
-            except Exception:  # A folder is not a readable file, so it comes out `unknown`.
-                names.append(os.fspath(path))
-        excluded = GlobSet(excludes)
-        return [name for name in dict.fromkeys(names) if not excludes or not excluded.matches(name)]
+    def expand(self, paths: Paths, excludes: Sequence[str] = (), listing: Listing | None = None) -> list[str]:
+        return (listing or self.listing()).expand(paths, excludes)
 
-    def file(self, path: str) -> tuple[Verdict, bytes | None]:
-        """The verdict, and the very bytes that it is about, if they were read."""
-        return self._file(path, self._knowledge(), Links(self._repo))
+    def file(self, name: str) -> tuple[Verdict, bytes | None]:
+        """The verdict on a root-relative name, and the very bytes that it is about, if they were read."""
+        self.refresh()
+        return self._file(name, Links(self._repo))
 
-    def files(self, paths: Iterable[str]) -> Iterator[tuple[str, Verdict, int]]:
-        """The name, verdict and size of each file, in order."""
-        names = list(paths)
-        if len(names) > _FEW_FILES:
-            self.warm()  # Or each worker would do it again.
-        if names:
-            results = self._map(partial(self._sized, self._knowledge(), Links(self._repo)), names)
-            yield from ((name, *result) for name, result in zip(names, results, strict=True))
+    def files(self, names: Iterable[str], on_clean: OnClean | None = None) -> Iterator[tuple[str, Verdict, int]]:
+        """The name, verdict and size of each file, in order.
 
-    def is_blank(self, path: str) -> bool:
+        `on_clean` gets the very bytes of each `non_secret` file. It may run in a forked worker.
+        """
+        names = list(names)
+        self.refresh()
+        if len(names) >= FEWEST_WORTH_FORKING:
+            with suppress(Exception):  # Or each worker would do it again.
+                self.scanner.warm()
+                self._protected.index.complete()
+        results = map_files(partial(self._sized, Links(self._repo), on_clean), names)
+        return ((name, *result) for name, result in zip(names, results, strict=True))
+
+    def matches(self, name: str) -> Scan:
+        """What holds a file back, with the values. Raises `Unreadable`."""
+        if not self._protected.generation:
+            self.refresh()
+        return self._scan(read_regular(self._repo.root / name, MAX_FILE_BYTES), name, {}, None)
+
+    def is_blank(self, name: str) -> bool:
         """Blank files do not hold a folder back, but a payload needs something more."""
         try:
-            return not decode_text(read_regular(self._repo.root / path, MAX_FILE_BYTES), "replace").strip()
+            return not decode_text(read_regular(self._repo.root / name, MAX_FILE_BYTES), "replace").strip()
         except Unreadable:
             return True
 
-    def _knowledge(self) -> Knowledge:
-        try:
-            return self._watch.current()
-        except Exception:
-            return Knowledge(0, Index(), "protected-unreadable")
+    def is_secret_path(self, path: str) -> bool:
+        """Whether an absolute path is or was a secret file or folder, as of the last `refresh`."""
+        return self._protected.is_secret_path(path)
 
-    def _sized(self, known: Knowledge, links: Links, path: str) -> tuple[Verdict, int]:
-        verdict, data = self._file(path, known, links)
+    def is_under_globs(self, name: str) -> bool:
+        """Whether `secret_globs` cover the file or where it leads, so that no review can accept it."""
+        path = self._checkouts.root + name
+        return any(map(self._checkouts.is_under_globs, (path, Path(os.path.realpath(path)).as_posix())))
+
+    def checkouts(self) -> list[Path]:
+        """The roots of the repository's work trees, as of the last `refresh`."""
+        return [each.repo.root for each in self._checkouts.by_root.values() if each.is_top]
+
+    def _sized(self, links: Links, on_clean: OnClean | None, name: str) -> tuple[Verdict, int]:
+        verdict, data = self._file(name, links)
+        if on_clean and data is not None and verdict is _CLEAN:
+            on_clean(name, data)
         return verdict, len(data or b"")
 
-    def _file(self, path: str, known: Knowledge, links: Links) -> tuple[Verdict, bytes | None]:
+    def _file(self, name: str, links: Links) -> tuple[Verdict, bytes | None]:
+        root, review = self._checkouts.root, self.review.current()
         try:
-            if self.secret_files.is_secret(path):
+            target = links.target(name)
+            is_secret = self._protected.is_secret(os.path.join(root, name))
+            if target and target != name:
+                is_secret = is_secret or self.is_secret_path(root + target)
+            if is_secret and (not review.entries or self.is_under_globs(name)):
                 return _SECRET_FILE, None
-            if (data := links.read_if_direct(path, MAX_FILE_BYTES)) is not None:
-                return self._judge(data, known, path), data
-            target = links.target(path)
-            if target and self.secret_files.is_secret(target):
-                return _SECRET_FILE, None
-            if target is None or is_private(target):
-                return _unknown("outside-repository"), None
-            data = read_regular(f"{self._repo.root}/{target}", MAX_FILE_BYTES)
+            if target is None or is_internal(target):
+                return _SECRET_FILE if is_secret else _unknown("outside-repository"), None
+            if target != name and os.path.islink(root + name) and _has_no_content(root + target):
+                return _CLEAN, None
+            data = read_regular(root + target, MAX_FILE_BYTES)
         except TooLarge:
             return _unknown("over-limit"), None
         except (Unreadable, OSError, ValueError, RecursionError):
             return _unknown("unreadable"), None
-        return self._judge(data, known, target), data
+        if self._protected.is_moved(root + target, data):
+            return _SECRET_FILE, None
+        if review.is_harmless_file(data):
+            return _CLEAN, data
+        return (_SECRET_FILE, None) if is_secret else (self._judge(data, target), data)
 
-    def _judge(self, data: bytes, known: Knowledge, path: str | None = None) -> Verdict:
+    def _judge(self, data: bytes, name: str | None) -> Verdict:
+        sources: dict[bytes, str] = {}
         try:
-            layers = Layers(self._scanner.without_own_patterns(path, data) if path else data)
-            found = list(islice(self._findings(layers, known.content), _MOST_FINDINGS))
-            placed = place(found, layers.text) if found else []
-            if placed and path:
-                placed = self._dismissals.remaining(path, layers.text, placed)
+            # A harmless value must not use up the limit.
+            limit = None if self.review.current().entries else _MOST_MATCHES
+            text, matches, doubts, is_binary = self._scan(data, name, sources, limit)
         except Exception:
             return _unknown("scan-failed")
-        if placed:
-            return Verdict("secret", tuple(Hit(rule, line, column) for rule, line, column, _ in placed))
-        doubts = layers.doubts
-        if doubts and path:
+        if matches:
+            hits = (Hit(each.rule, each.line, each.column, sources.get(each.value)) for each in matches)
+            return Verdict("secret", tuple(hits)[:_MOST_MATCHES])
+        if doubts and name:
             doubts = [doubt for doubt in doubts if not isinstance(doubt, Icon)]
-        if layers.is_binary or (doubts and any(isinstance(doubt, Sealed) for doubt in doubts)):
-            return _unknown("binary")
-        if doubts or len(found) == _MOST_FINDINGS:
-            return _unknown("over-limit")
-        if path is None and (not layers.text or layers.text.isspace()):
+        if is_binary or doubts:
+            kinds = set(map(type, doubts))
+            is_binary = is_binary or not kinds.isdisjoint((Sealed, Icon))
+            return _unknown("scan-failed" if ScanFailed in kinds else "binary" if is_binary else "over-limit")
+        if name is None and (not text or text.isspace()):
             return _unknown("empty")
-        return _unknown(known.doubt) if known.doubt else _CLEAN
+        doubt = self._protected.doubt
+        return Verdict("unknown", (doubt,)) if doubt else _CLEAN
 
-    def _findings(self, layers: Layers, protected: Index) -> Iterator[Finding]:
-        for layer in layers:
-            yield from self._scanner.findings_in(layer, layers)
-            for position in protected.find(layer.data):
-                yield Finding(layer.locate(position), "protected-content", b"")
+    def _scan(self, data: bytes, name: str | None, sources: dict[bytes, str], limit: int | None) -> Scan:
+        scan = self.scanner.scan(data, name, also=partial(self._quotes, sources), limit=limit)
+        if not scan.matches:
+            return scan
+        review = self.review.current()
+        matches = [match for match in scan.matches if not review.is_harmless(match.value)]
+        if name and matches:
+            matches = self._dismissals.remaining(name, scan.text, matches)
+        return scan._replace(matches=matches)
+
+    def _quotes(self, sources: dict[bytes, str], text: bytes) -> Iterator[tuple[str, int, int]]:
+        for start, end, source in self._protected.index.find(text):
+            quote = text[start:end]
+            # A .env file often has the user's own address.
+            if b"@" not in quote or quote.decode(errors="replace") not in self._own_addresses:
+                sources[quote] = source
+                yield _QUOTE, start, end
 
 
-def _as_bytes(data: str | bytes) -> bytes:
-    # A lone surrogate becomes bytes that are not text, so the payload is scanned but not cleared.
-    return data.encode(errors="surrogatepass") if isinstance(data, str) else data
+def _has_no_content(path: str) -> bool:
+    """Whether it is a folder, or nothing at all."""
+    try:
+        return S_ISDIR(os.stat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
 
 
 def _unknown(rule: str) -> Verdict:

@@ -1,118 +1,116 @@
-"""Finding a repository's secret files, ignored ones too, without judging each of its names in Python."""
+"""Finding the secret files of every checkout, ignored ones too, and listing again only what has changed."""
 
 import os
-import re
-import time
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from spillgate.repo.git import STATE_FOLDER, Repo, is_special
-from spillgate.repo.folders import DEPENDENCY_FOLDERS
-from spillgate.secrets.engine import MAX_CANDIDATES, Matcher, literal_matcher
-from spillgate.secrets.names import NAME_HINTS, SecretFiles
+import msgspec
 
-_MOST_PATHSPECS = 100
-_FEW_NAMES = 300
-
-
-class Discovered(NamedTuple):
-    """What was there at the time `taken`."""
-
-    taken: float
-    secret: list[str]
-    unlistable: list[str]
-    special: list[str]
+from spillgate.errors import Unreadable
+from spillgate.repo.changes import Changes
+from spillgate.repo.folders import DEPENDENCY_FOLDERS, list_folder
+from spillgate.repo.git import POLICY_NAME, Repo
+from spillgate.secrets.checkouts import Checkouts, folder_path
+from spillgate.secrets.names import is_template_name
 
 
 class Discovery:
-    """Dependency folders count as far as git does not ignore them, unless a glob names them."""
+    """Not thread-safe. Paths are absolute, and those of folders end in `/`."""
 
-    def __init__(self, repo: Repo, secret_files: SecretFiles) -> None:
+    def __init__(self, repo: Repo, checkouts: Checkouts, changes: Changes) -> None:
         self._repo = repo
-        self._secret_files = secret_files
-        named = {part for glob in secret_files.patterns for part in glob.split("/")}
-        self._skipped = DEPENDENCY_FOLDERS - named if repo.is_git else frozenset()
-        self._hints = {hint.encode() for hint in (*NAME_HINTS, *map(_hint, secret_files.patterns))}
-        self._latest: Discovered | None = None
+        self._checkouts = checkouts
+        self._changes = changes
+        # For each folder, whether the way to it is through a link.
+        self._listed: dict[str, bool] = {}
+        self._skipped: set[str] = set()
+        self._other_roots: set[str] = set()
+        self.templates: set[str] = set()
+        self.unreadable: set[str] = set()
 
-    def recent(self, seconds: float) -> Discovered:
-        latest = self._latest
-        return latest if latest and time.monotonic() - latest.taken < seconds else self.run()
-
-    def run(self, seen: list[str] | None = None) -> Discovered:
-        """`seen` collects the name of every file on the way."""
-        found = Discovered(time.monotonic(), [], [], [])
-        skipped: list[str] = []
-        matcher, judged = None, 0
-        for folder, names in self._walk(skipped, found):
-            judged += len(names)
-            if seen is not None:
-                seen += [folder + name for name in names]
-            if judged > _FEW_NAMES and b"" not in self._hints:
-                matcher = matcher or literal_matcher(sorted(self._hints))
-                names = _hinted(matcher, folder, names)
-            found.secret.extend(filter(self._secret_files.is_secret, (folder + name for name in names)))
-        found.secret.extend(filter(self._secret_files.is_secret, self._not_ignored(skipped)))
-        found.secret.sort()
-        self._latest = found
-        return found
-
-    def _walk(self, skipped: list[str], found: Discovered) -> Iterator[tuple[str, list[str]]]:
-        """Each folder, ending in `/`, with the names of its files."""
-        pending = [""]
+    def update(self, changed: set[str]) -> Iterator[str]:
+        """The secret files of the folders that are new or among `changed`."""
+        self.unreadable -= changed
+        for root in [root for root in self._other_roots if root + POLICY_NAME in changed]:
+            self._other_roots.remove(root)
+            changed = changed | {root}
+        pending = {path: self._listed.pop(path) for path in changed if path in self._listed}
+        if self._repo.common_dir:
+            self._changes.track(f"{self._repo.common_dir}/worktrees/")
+        roots = map(folder_path, self._repo.worktrees())
+        pending |= {root: False for root in roots if root not in self._listed}
         while pending:
-            folder = pending.pop()
-            try:
-                entries = list(os.scandir(f"{self._repo.root}/{folder}"))
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError:
-                found.unlistable.append(folder.rstrip("/") or ".")
-                continue
-            files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
-            for entry in filter(_is_no_plain_file, entries) if len(files) < len(entries) else ():
-                name = entry.name
-                if not entry.is_dir(follow_symlinks=False):
-                    files.append(name)
-                    found.special.extend([folder + name] if is_special(entry) else [])
-                elif name in self._skipped and not self._secret_files.covers_folder(folder + name):
-                    skipped.append(folder + name)
-                elif name not in (".git", STATE_FOLDER):
-                    pending.append(f"{folder}{name}/")
-            yield folder, files
+            skipped: list[str] = []
+            while pending:
+                yield from self._list(*pending.popitem(), pending, skipped)
+            pending = dict.fromkeys(self._not_ignored(skipped), False)
 
-    def _not_ignored(self, folders: list[str]) -> list[str]:
-        folders = [folder for folder in folders if not folder.endswith("__pycache__")]
-        if not folders:
+    def _list(self, path: str, is_linked: bool, pending: dict[str, bool], skipped: list[str]) -> list[str]:
+        if not self._changes.track(path):
             return []
-        if len(folders) <= _MOST_PATHSPECS:
-            pathspecs = {f":(literal){folder}" for folder in folders}
-        else:
-            pathspecs = {f":(glob)**/{folder.rpartition('/')[2]}/**" for folder in folders}
-        return self._repo.names(
-            "ls-files", "-z", "-co", "--exclude-standard", "--deduplicate", "--", *pathspecs
-        )
+        self._listed[path] = is_linked
+        try:
+            folder = list_folder(path)
+        except OSError:
+            self.unreadable.update(filter(self._checkouts.covers_folder, [path]))
+            return []
+        if folder.has_git and path != self._checkouts.root and path not in self._other_roots:
+            self._add_checkout(path)
+        for name in folder.folders:
+            inner = f"{path}{name}/"
+            if inner in self._listed or inner in self._skipped:
+                continue
+            if name not in DEPENDENCY_FOLDERS or self._is_named(inner):
+                pending[inner] = is_linked
+            elif not is_linked and name != "__pycache__":
+                skipped.append(inner)
+        for name in folder.links:
+            if f"{path}{name}/" not in self._listed and self._is_worth_following(path, name, is_linked):
+                pending[f"{path}{name}/"] = True
+        names = folder.files + folder.links + folder.special
+        found = {path + name for name in self._checkouts.candidates(path, names)}
+        secret = list(filter(self._checkouts.is_secret, found))
+        self.templates.update(filter(is_template_name, found.difference(secret)))
+        return secret
 
+    def _add_checkout(self, root: str) -> None:
+        self._other_roots.add(root)
+        self._changes.track(root + POLICY_NAME)
+        try:
+            self._checkouts.add(root)
+        except (Unreadable, msgspec.DecodeError):
+            self.unreadable.add(root + POLICY_NAME)
+        # What was listed under other rules is listed again.
+        for path in [path for path in self._listed if path.startswith(root) and path != root]:
+            del self._listed[path]
 
-def _hinted(hints: Matcher, folder: str, names: list[str]) -> list[str]:
-    """The names whose paths hold a hint."""
-    text = os.fsencode("\0".join([folder, *names]))
-    found = hints.search(text)
-    places, done = [0], 0
-    for _, _, end in found:
-        places.append(places[-1] + text.count(0, done, end))
-        done = end
-    if 0 in places[1:] or len(found) >= MAX_CANDIDATES:  # The folder has one, or the search stopped short.
-        return names
-    return [names[place - 1] for place in dict.fromkeys(places[1:])]
+    def _is_named(self, folder: str) -> bool:
+        """Whether a glob covers the folder, or has its name as one of its steps."""
+        name = Path(folder).name
+        globs = (glob for rules, _ in self._checkouts.rules_for(folder) for glob in rules.patterns)
+        return any(name in glob.split("/") for glob in globs) or self._checkouts.covers_folder(folder)
 
+    def _is_worth_following(self, folder: str, name: str, is_linked: bool) -> bool:
+        """A link to a folder outside the checkouts, or one that gives a folder a secret name."""
+        link = f"{folder}{name}/"
+        if not os.path.isdir(link):
+            return False
+        target = folder_path(Path(os.path.realpath(link)))
+        on_the_way = (Path(folder), *Path(folder).parents)
+        if any(folder_path(Path(os.path.realpath(step))) == target for step in on_the_way):
+            return False
+        is_outside = not target.startswith(tuple(self._checkouts.by_root))
+        is_built = name in DEPENDENCY_FOLDERS or name.startswith("bazel-") or target.startswith("/nix/store/")
+        return self._is_named(link) or (is_outside and not is_linked and not is_built)
 
-def _is_no_plain_file(entry: "os.DirEntry[str]") -> bool:
-    return not entry.is_file(follow_symlinks=False)
-
-
-def _hint(glob: str) -> str:
-    """Text that every path under the glob holds; empty if there is none."""
-    plain = re.sub(r"\[.*\]|\\.", "*", glob)
-    runs = [re.findall(r"[A-Za-z0-9_.-]+", part) for part in plain.split("/")]
-    return max(next(filter(None, reversed(runs)), [""]), key=len)
+    def _not_ignored(self, folders: list[str]) -> Iterable[str]:
+        """Dependency folders count as far as git does not ignore them."""
+        self._skipped.update(folders)
+        for root in sorted({self._checkouts.root, *self._other_roots}, reverse=True):
+            # Asked about a file inside, since a virtual environment has its own .gitignore.
+            inside = [f"{folder[len(root) :]}x" for folder in folders if folder.startswith(root)]
+            folders = [folder for folder in folders if not folder.startswith(root)]
+            repo = self._repo if root == self._checkouts.root else Repo.other(Path(root))
+            for name in repo.not_ignored(inside):
+                self._skipped.remove(root + name[:-1])
+                yield root + name[:-1]

@@ -1,10 +1,13 @@
 """Which files are secret: by the policy's globs, or by their name alone."""
 
+import os
 import re
+from functools import cached_property
 
 from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
 from spillgate.repo.trees import WorkingTree
+from spillgate.secrets.engine import LONGEST_LITERAL, MAX_CANDIDATES, Matcher, literal_matcher
 
 _KEY_SUFFIXES = (
     ".key", ".p12", ".pfx", ".p8", ".pkcs12", ".ppk", ".jks", ".keystore", ".keytab", ".kdbx", ".ovpn",
@@ -21,35 +24,20 @@ _PATH_ENDS = (
     "/.aws/credentials", "/.docker/config.json", "/.kube/config", "/.gem/credentials", "/.cargo/credentials",
     "/.cargo/credentials.toml", "/.streamlit/secrets.toml", "/.config/gh/hosts.yml", "/.codex/auth.json",
 )  # fmt: skip
-NAME_HINTS = (
-    *_KEY_SUFFIXES,
-    *_NAMES,
-    *(end.rpartition("/")[2] for end in _PATH_ENDS),
-    "key.pem",
-    "id_",
-    "client_secret",
-)
-"""Every name that is secret by convention holds one of these."""
 _FAMILY_STARTS = (".env", "id_", "client_secret")
 _FAMILIES = (
     r"\.env[._-].*|id_(rsa|dsa|ecdsa|ed25519)([_-][^.]*)?(\.(bak|old|pem))?|client_secrets?(_.*)?\.json"
 )
 _SUSPECT_ENDS = (*_KEY_SUFFIXES, "-key.pem", "_key.pem", ".key.pem")
-_NOT_PRIVATE = frozenset(
-    (
-        "example",
-        "examples",
-        "sample",
-        "template",
-        "tmpl",
-        "tpl",
-        "dist",
-        "defaults",
-        "schema",
-        "public",
-        "pub",
-    )
-)
+_TEMPLATE_WORDS = frozenset(("example", "sample", "template", "tmpl", "tpl", "dist", "defaults"))
+_NOT_PRIVATE = _TEMPLATE_WORDS | {"examples", "schema", "public", "pub"}
+_SETTINGS_NAME = r"(?i)(^|[._-])(env(rc)?|(tf)?vars|secrets?|credentials|conf(ig)?|(app)?settings|database)($|[._-])"
+# Every name that is secret by convention, or a template, holds one of these.
+_HINTS = (
+    *_KEY_SUFFIXES, *_NAMES, *_FAMILY_STARTS, *(end.rpartition("/")[2] for end in _PATH_ENDS),
+    *(hint for word in _TEMPLATE_WORDS for hint in (f".{word}", f"-{word}", f"_{word}", f"{word}.")),
+)  # fmt: skip
+_FEW_NAMES = 500
 
 
 def is_secret_name(path: str) -> bool:
@@ -64,23 +52,59 @@ def is_secret_name(path: str) -> bool:
     return suspect and _NOT_PRIVATE.isdisjoint(re.split(r"[._-]", name))
 
 
-class SecretFiles:
-    """The secret files of a repository. A file is secret if any of the policies says so."""
+def is_settings_name(path: str) -> bool:
+    """Whether such a file holds settings, as opposed to data."""
+    return is_secret_name(path) or re.search(_SETTINGS_NAME, path.rpartition("/")[2]) is not None
 
-    def __init__(self, *policies: Policy) -> None:
+
+def is_template_name(path: str) -> bool:
+    """Whether it is a file that settings are copied from, such as `.env.example`."""
+    words = re.split(r"[._-]", path.rpartition("/")[2].lower())
+    return not _TEMPLATE_WORDS.isdisjoint(words) and is_settings_name(path)
+
+
+class SecretFiles:
+    """The secret files of a checkout. A file is secret if any of the policies says so."""
+
+    def __init__(self, *policies: Policy, by_name: bool = True) -> None:
         self._globs = [GlobSet(policy.secret_globs) for policy in policies] or [GlobSet(())]
+        self._by_name = by_name
+        self._names_seen = 0
         self.patterns = [glob for policy in policies for glob in policy.secret_globs if glob[:1] != "!"]
 
     def is_secret(self, path: str) -> bool:
         for globs in self._globs:
             verdict = globs.verdict(path)
-            if verdict or (verdict is None and is_secret_name(path)):
+            if verdict or (verdict is None and self._by_name and is_secret_name(path)):
                 return True
         return False
 
+    def is_under_globs(self, path: str) -> bool:
+        return any(globs.matches(path) for globs in self._globs)
+
     def covers_folder(self, folder: str) -> bool:
         """Whether a file in it is secret whatever its name."""
-        return any(globs.matches(f"{folder}/\0") for globs in self._globs)
+        return self.is_under_globs(f"{folder}/\0")
+
+    def candidates(self, folder: str, names: list[str]) -> list[str]:
+        """The names that could be secret or a template. Judging each of 200,000 in Python takes too long."""
+        self._names_seen += len(names)
+        if self._names_seen <= _FEW_NAMES or self._hints is None:
+            return names
+        text = os.fsencode("\0".join([folder, *names]))
+        found = self._hints.search(text)
+        places, done = [0], 0
+        for _, _, end in found:
+            places.append(places[-1] + text.count(0, done, end))
+            done = end
+        if 0 in places[1:] or len(found) >= MAX_CANDIDATES:  # The folder has one, or the search stopped short.
+            return names
+        return [names[place - 1] for place in dict.fromkeys(places[1:])]
+
+    @cached_property
+    def _hints(self) -> Matcher | None:
+        hints = sorted({hint.encode()[:LONGEST_LITERAL] for hint in (*_HINTS, *map(_hint, self.patterns))})
+        return literal_matcher(hints) if all(hints) else None
 
     def is_uncovered(self, path: str) -> bool:
         """Secret by name, and no glob speaks of it."""
@@ -101,3 +125,10 @@ def suggested_glob(path: str) -> str:
 def ignored_files(tree: WorkingTree) -> list[str]:
     """The files that git ignores, apart from those in dependency folders."""
     return tree.inventory.ignored
+
+
+def _hint(glob: str) -> str:
+    """Text that every path under the glob holds; empty if there is none."""
+    plain = re.sub(r"\[.*\]|\\.", "*", glob)
+    runs = [re.findall(r"[A-Za-z0-9_.-]+", part) for part in plain.split("/")]
+    return max(next(filter(None, reversed(runs)), [""]), key=len)

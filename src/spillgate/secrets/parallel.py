@@ -3,67 +3,79 @@
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import BinaryIO, NoReturn, TypeVar
 
 _Result = TypeVar("_Result")
-_TRIAL_S = 0.015
-_WORTH_FORKING_S = 0.08
-_LARGEST_BATCH = 1000
+FEWEST_WORTH_FORKING = 64
+_MOST_BATCHES = 256
 _MOST_WORKERS = 8
-_work: Callable[[str], Any]
-_names: Sequence[str]
 
 
 def map_files(work: Callable[[str], _Result], names: Sequence[str]) -> Iterator[_Result]:
-    """In order. The first few files show whether the rest are worth starting workers for."""
-    started, done, taken = time.monotonic(), 0, 0.0
-    while done < len(names) and taken < _TRIAL_S:
-        yield work(names[done])
-        done, taken = done + 1, time.monotonic() - started
-    if taken * (len(names) - done) > _WORTH_FORKING_S * done and (workers := _workers()) > 1:
-        with suppress(OSError, RuntimeError):  # No processes were to be had, or one was killed.
-            for result in _map_forked(work, names[done:], workers):
-                yield result
-                done += 1
-    yield from map(work, names[done:])
+    """In order. What a worker fails at is done again in this process, where an error can be raised."""
+    size = len(names) // _MOST_BATCHES + 1
+    batches = [names[start : start + size] for start in range(0, len(names), size)]
+    arriving = _from_workers(work, batches) if len(names) >= FEWEST_WORTH_FORKING else iter(())
+    done: dict[int, list[_Result]] = {}
+    for number, batch in enumerate(batches):
+        while number not in done and (arrived := next(arriving, None)):
+            done[arrived[0]] = arrived[1]
+        yield from done.pop(number) if number in done else map(work, batch)
 
 
-def _workers() -> int:
+def _from_workers(
+    work: Callable[[str], _Result], batches: list[Sequence[str]]
+) -> Iterator[tuple[int, list[_Result]]]:
+    """Forked workers have the protected text without its being written anywhere.
+
+    They are forked by hand, since starting one of multiprocessing's pools takes as long as 300 files.
+    """
     # Forking is safe only on Linux, and only while there is no other thread.
-    if sys.platform == "linux" and threading.active_count() == 1:
-        return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
-    return 1
+    if sys.platform != "linux" or threading.active_count() > 1 or len(os.sched_getaffinity(0)) < 2:
+        return
+    import pickle
+    import selectors
+    import signal
 
-
-def _map_forked(work: Callable[[str], _Result], names: Sequence[str], workers: int) -> Iterator[_Result]:
-    """By forking, protected content reaches the workers without being written anywhere."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (work, names))
+    numbers, feed = os.pipe()
+    os.write(feed, bytes(range(len(batches))))
+    os.close(feed)
+    workers: dict[int, BinaryIO] = {}
     try:
-        for results in pool.map(_run, _batches(len(names), workers)):
-            yield from results
+        with selectors.PollSelector() as selector:
+            for _ in range(min(len(os.sched_getaffinity(0)), _MOST_WORKERS)):
+                with suppress(OSError):
+                    results, sink = os.pipe()
+                    with open(sink, "wb") as output:
+                        pid = os.fork() or _serve(work, batches, numbers, results, output)
+                    workers[pid] = open(results, "rb")  # noqa: SIM115
+                    selector.register(results, selectors.EVENT_READ, workers[pid])
+            while selector.get_map():
+                for key, _ in selector.select():
+                    try:
+                        yield pickle.load(key.data)
+                    except (EOFError, pickle.UnpicklingError):
+                        selector.unregister(key.fd)
     finally:
-        pool.shutdown(cancel_futures=True)
+        os.close(numbers)
+        for pid, pipe in workers.items():
+            pipe.close()
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
 
 
-def _batches(count: int, workers: int) -> Iterator[slice]:
-    """Large while much is left, as each costs a round trip, and small at the end, so that no worker idles."""
-    start = 0
-    while start < count:
-        end = start + min((count - start) // (workers * 6) + 1, _LARGEST_BATCH)
-        yield slice(start, end)
-        start = end
+def _serve(
+    work: Callable[[str], object], batches: list[Sequence[str]], numbers: int, results: int, output: BinaryIO
+) -> NoReturn:
+    import pickle
 
-
-def _adopt(work: Callable[[str], Any], names: Sequence[str]) -> None:
-    global _work, _names
-    _work, _names = work, names
-
-
-def _run(batch: slice) -> list[Any]:
-    return list(map(_work, _names[batch]))
+    try:
+        os.close(results)  # So that writing fails once the parent is gone.
+        while number := os.read(numbers, 1):
+            pickle.dump((number[0], list(map(work, batches[number[0]]))), output)
+            output.flush()
+    finally:
+        os._exit(0)

@@ -1,1 +1,1 @@
-"""Text of secret files and values of secret variables, recognised inside any payload. In memory only."""
+"""Text that must not leave, recognised inside any payload. It is held in memory only."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from spillgate.secrets.detectors.base import compiled
 from spillgate.secrets.quotes.common_words import COMMON_WORDS
+from spillgate.secrets.text import compiled
 
 Phrase = list[bytes]
 PHRASE_WORDS = 8
@@ -14,8 +14,9 @@ _FOLDED = bytes(
     byte if byte >= 0x80 or byte == ord("\n") else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
     for byte in range(256)
 )
+_SEPARATORS = bytes(byte for byte in range(256) if _FOLDED[byte] in b" \n")
 # Punctuation beyond ASCII, and accented letters, whose bytes depend on how a file was saved.
-_WIDE_SEPARATOR = r"[\xc2\xc3][\x80-\xbf]|(?:\xe2[\x80-\xbf]|\xe3\x80|\xef[\xbb\xbc\xbf])[\x80-\xbf]"
+_WIDE_SEPARATOR = r"[\xc2-\xc5][\x80-\xbf]|(?:\xe2[\x80-\xbf]|\xe3\x80|\xef[\xbb\xbc\xbf])[\x80-\xbf]"
 _BOILERPLATE = (
     r"(?:import|from (?:\S+ ){1,6}import|usr bin|xml version|doctype|spdx|copyright|lorem ipsum) "
     r"|(?:include|using|package|use|require)(?: \S+){1,5}$"
@@ -28,6 +29,11 @@ def fold(text: bytes) -> bytes:
     if not text.isascii():
         text = compiled(_WIDE_SEPARATOR).sub(lambda mark: b" " * len(mark[0]), text)
     return text.translate(_FOLDED)
+
+
+def letters(text: bytes) -> bytes:
+    """The words of `fold`, with nothing between them."""
+    return (text if text.isascii() else fold(text)).translate(_FOLDED, _SEPARATORS)
 
 
 def phrases(lines: Iterable[bytes]) -> Iterator[Phrase]:

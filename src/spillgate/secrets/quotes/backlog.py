@@ -1,0 +1,83 @@
+"""Text that waits to be indexed. Indexing takes seconds for 10 MB, and no payload should wait for that."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from spillgate.secrets.engine import literal_matcher
+from spillgate.secrets.quotes.phrases import Phrase, letters
+
+# Searching for a byte of payload costs about as much as indexing this many.
+_SEARCH_COST = 20
+_SMALL_BYTES = 30_000
+_SEARCHES_BEFORE_BACKGROUND = 8
+
+
+class Block(NamedTuple):
+    source: str
+    size: int
+    read: Callable[[], bytes]
+    phrases_of: Callable[[bytes], Iterable[Phrase]]
+
+
+class Backlog:
+    """Thread-safe. A block is indexed before any text that could be quoting it is searched.
+
+    Every phrase has at least `least_letters`, so a block and a quote of it share a run of that many.
+    """
+
+    def __init__(self, add_phrases: Callable[[Iterable[Phrase], str], None], least_letters: int) -> None:
+        self._add_phrases = add_phrases
+        self._run_length = least_letters * 2 // 3 + 1
+        self._step = least_letters - self._run_length + 1
+        self._blocks: dict[int, Block] = {}
+        self._searched: set[bytes] = set()
+        self._searches = 0
+        self._background = threading.Lock()
+
+    def add(self, block: Block) -> None:
+        self._blocks[id(block)] = block
+        self._searched = set()
+
+    def prepare_for(self, texts: Sequence[bytes]) -> None:
+        if not self._blocks:
+            return
+        searched, blocks = self._searched, list(self._blocks.values())
+        if sum(block.size for block in blocks) < _SMALL_BYTES + _SEARCH_COST * sum(map(len, texts)):
+            self.finish()
+            return
+        runs = {
+            text[start : start + self._run_length]
+            for text in map(letters, texts)
+            for start in range(0, len(text) - self._run_length + 1, self._step)
+        }
+        if runs := runs - searched:
+            matcher = literal_matcher(list(runs))
+            for block in blocks:
+                if id(block) in self._blocks and matcher.search(letters(block.read())):
+                    self._index(block)
+            searched |= runs
+            self._searches += 1
+            if self._searches > _SEARCHES_BEFORE_BACKGROUND:
+                self.finish_in_background()
+
+    def finish(self) -> None:
+        for block in list(self._blocks.values()):
+            self._index(block)
+
+    def finish_in_background(self) -> None:
+        self._searches = _SEARCHES_BEFORE_BACKGROUND
+        if self._blocks and self._background.acquire(blocking=False):
+            threading.Thread(target=self._finish_quietly, daemon=True).start()
+
+    def _finish_quietly(self) -> None:
+        with suppress(Exception):  # The block stays, and the next payload meets the same failure.
+            self.finish()
+        self._background.release()
+
+    def _index(self, block: Block) -> None:
+        """The block goes only once its phrases can be found."""
+        if id(block) in self._blocks:
+            self._add_phrases(block.phrases_of(block.read()), block.source)
+            self._blocks.pop(id(block), None)
