@@ -17,6 +17,6 @@ def classifier(repo, policy):
     """Makes a classifier for the scratch repository. Other keywords change the policy."""
 
     def make(change=None, base=None, **changes):
-        return Classifier(Repo(repo.root), policy(**changes), change=change, base=base)
+        return Classifier(Repo(repo.root), policy(**changes), stricter=[change] if change else [], base=base)
 
     return make

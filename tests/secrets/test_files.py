@@ -13,7 +13,7 @@ from spillgate.policy.glob_mistakes import glob_mistake
 from spillgate.policy.globs import GlobSet
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import WorkingTree
-from spillgate.secrets import discovery, engine
+from spillgate.secrets import engine, names
 from spillgate.secrets.names import SecretFiles, ignored_files, is_secret_name, suggested_glob
 from spillgate.secrets.verdict import Hit, Verdict
 
@@ -171,11 +171,11 @@ def test_slow_work_is_shared_out_and_survives_a_dead_worker(fate):
             if name == "30" and os.getpid() != parent:
                 {fate}
             return name, os.getpid()
-        names, workers = zip(*map_files(work, list(map(str, range(40)))))
+        names, workers = zip(*map_files(work, list(map(str, range(80)))))
         print(*names, len(set(workers)) > 1)
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
-        *map(str, range(40)),
+        *map(str, range(80)),
         "True",
     ]
 
@@ -192,9 +192,9 @@ def test_an_inline_icon_passes_in_a_file_and_nowhere_else(repo, classifier):
 
 
 def test_a_secret_file_is_found_past_the_most_hints_that_one_search_gives(repo, classifier, monkeypatch):
-    repo.write({".gitignore": "*\n", **{f"out/id_{n}.txt": "" for n in range(400)}})
+    repo.write({".gitignore": "*\n", **{f"out/id_{n}.txt": "" for n in range(600)}})
     secret = [f"out/{n}.key" for n in range(100, 140)]
     repo.write(dict.fromkeys(secret, ""))
-    for module in (engine, discovery):
+    for module in (engine, names):
         monkeypatch.setattr(module, "MAX_CANDIDATES", 50)
     assert classifier().expand([repo.root]) == secret

@@ -2,18 +2,11 @@ import base64
 import json
 import os
 import textwrap
-import time
 
 import pytest
-from support import PUBLIC, random_text, wait_until
+from support import PUBLIC, random_text
 
-from spillgate.errors import Unreadable
-from spillgate.files import read_regular
-from spillgate.repo.git import Repo
-from spillgate.secrets import layers
-from spillgate.secrets.discovery import Discovery
-from spillgate.secrets.quotes import watch
-from spillgate.secrets.quotes.quotes import HeldFiles
+from spillgate.secrets.quotes.readers import MAX_TEXT_BYTES
 from spillgate.secrets.verdict import Hit, Verdict
 
 ROW = "4211,Ana Ruíz,Larkspur Freight,in arrears since spring,14 Quayside Terrace,2024-03-02"
@@ -95,7 +88,7 @@ def test_a_record_of_short_lines_is_recognised_but_not_its_city(repo, classifier
 )
 def test_one_value_of_an_ignored_dotenv_file_is_recognised(repo, classifier, line, encoding):
     repo.write({".gitignore": "api/\n", "api/.env": f"PORT=1\r\n{line.format(PHRASE)}\r\n".encode(encoding)})
-    assert classifier().text(f"I typed\n{PHRASE}").hits == (Hit("protected-content", 2, 1),)
+    assert classifier().text(f"I typed\n{PHRASE}").hits == (Hit("protected-content", 2, 1, "api/.env"),)
 
 
 def test_a_short_password_is_matched_exactly(repo, classifier):
@@ -136,29 +129,12 @@ def test_the_value_of_a_secret_variable_is_recognised(classifier, monkeypatch, n
     assert classifier().text(f"{PADDING}{PHRASE}").secret_class == "secret"
 
 
-def test_new_changed_and_removed_files_are_noticed_within_two_seconds(repo, classifier, monkeypatch):
-    now = [time.monotonic()]
-    monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    shared = classifier()
-    for content, expected in (("", "non_secret"), (PHRASE, "secret"), (PHRASE[::-1], "non_secret")):
-        repo.write({"new/.env.local": f"CODE={content}"})
-        now[0] += 2.01
-        assert shared.text(PHRASE).secret_class == expected
-
-
-def test_steady_use_does_not_list_the_repository_each_time(classifier, monkeypatch):
-    runs, run = [], Discovery.run
-    monkeypatch.setattr(time, "monotonic", lambda: 100.0)
-    monkeypatch.setattr(Discovery, "run", lambda self: runs.append(1) or run(self))
-    shared = classifier()
-    assert {shared.text(PUBLIC).secret_class for _ in range(50)} == {"non_secret"}
-    assert len(runs) == 1
-
-
 def test_past_the_size_limit_payloads_are_unknown(repo, classifier):
     repo.write({"fixtures/customers/dump.sql": ""})
-    os.truncate(repo.root / "fixtures/customers/dump.sql", watch.MAX_PROTECTED_BYTES + 1)
-    assert classifier().text(PUBLIC) == Verdict("unknown", (Hit("protected-too-large"),))
+    os.truncate(repo.root / "fixtures/customers/dump.sql", MAX_TEXT_BYTES + 1)
+    assert classifier().text(PUBLIC) == Verdict(
+        "unknown", (Hit("protected-too-large", source="fixtures/customers/dump.sql"),)
+    )
 
 
 def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
@@ -170,61 +146,3 @@ def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
     repo.write({".env": f"DB_PASS={PHRASE}"})
     repo.policy(known_fakes=["juniper-glacier"], secret_patterns={"name": "Bluebird"})
     assert cached("protected") == plain != {}
-
-
-def test_a_quoted_file_is_named(repo):
-    line = "rebate = tier_table[region].floor * volume_discount(order.units, order.season)"
-    common = (
-        'import collections.abc as abstract_collections\nif __name__ == "__main__":\n    return self.value\n'
-    )
-    repo.write({"a.py": common, "b.py": f"{common}{line}\n".encode("utf-16")})
-    names = ["missing.py", "a.py", "b.py"]
-    held = HeldFiles(Repo(repo.root))
-
-    def source(text):
-        held.refresh(lambda: names, [text])
-        return held.quoted_in(text)
-
-    # The first text and the later ones take different ways.
-    for _ in range(2):
-        assert source(json.dumps(f"Review:\n  7\t{line}").encode()) == "b.py"
-    assert source(common.encode()) is None
-    with pytest.raises(Unreadable):
-        source(b"\\" * 20_000)
-    repo.write({"a.py": line.replace("rebate", "surcharge"), "b.py": ""})
-    wait_until(lambda: source(line.encode().replace(b"rebate", b"surcharge")) == "a.py")
-
-
-@pytest.mark.parametrize(
-    "batches", [[[0], [1], [2]], [[2], [0], [1]], [[0, 1, 2]], [[2], [2, 1], [0]]], ids=str
-)
-def test_a_quote_is_found_whatever_was_asked_before(repo, batches):
-    lines = [" ".join(random_text(3, 8 * n + word) for word in range(8)) for n in range(2)]
-    repo.write({"a.txt": f"{PADDING}{lines[0]}", "b.txt": f"{lines[1]}\r\n{PADDING}"})
-    texts = [lines[0].upper().encode(), base64.b64encode(f"see {lines[1]}".encode()), b"Nothing of note"]
-    held = HeldFiles(Repo(repo.root))
-    for batch in batches:
-        held.refresh(lambda: ["a.txt", "b.txt"], [texts[n] for n in batch])
-        assert [held.quoted_in(texts[n]) for n in batch] == [["a.txt", "b.txt", None][n] for n in batch]
-
-
-def test_a_failed_refresh_takes_nothing_from_an_earlier_one(repo):
-    lines = [f"{random_text(12, n)} {random_text(12, n + 2)} ledger".encode() for n in range(2)]
-    repo.write({"a.txt": b"\n".join(lines)})
-    held = HeldFiles(Repo(repo.root))
-    held.refresh(lambda: ["a.txt"], lines[:1])
-    with pytest.raises(Unreadable):
-        held.refresh(lambda: read_regular(repo.root), lines[1:])
-    assert held.quoted_in(lines[0]) == "a.txt"
-    held.refresh(lambda: ["a.txt"], lines[1:])
-    assert held.quoted_in(lines[1]) == "a.txt"
-
-
-def test_a_text_that_ran_out_of_time_once_is_still_searched_whole(repo, monkeypatch):
-    line = f"{random_text(12, 1)} {random_text(12, 2)} ledger"
-    repo.write({"a.txt": line})
-    held, text = HeldFiles(Repo(repo.root)), base64.b64encode(f"see {line}".encode())
-    with monkeypatch.context() as patch:
-        patch.setattr(layers, "_SPARE_SECONDS", -1)
-        held.refresh(lambda: ["a.txt"], [text])
-    assert held.quoted_in(text) == "a.txt"

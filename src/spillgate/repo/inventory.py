@@ -62,7 +62,9 @@ def names_under(names: list[str], folder: str) -> list[str]:
     return names[bisect_left(names, f"{folder}/") : bisect_left(names, f"{folder}0")] if folder else names
 
 
-def _walk(repo: Repo, on_folder: Callable[[str], object], has_listed_files: Callable[[str], bool]) -> tuple[Inventory, list[str]]:
+def _walk(
+    repo: Repo, on_folder: Callable[[str], object], has_listed_files: Callable[[str], bool]
+) -> tuple[Inventory, list[str]]:
     """All that is on disk as `files`, ignored or not, and apart from them what cannot be read."""
     found = Inventory([], [], [], [], [])
     unreadable: list[str] = []

@@ -49,6 +49,11 @@ class WorkingTree:
     def read(self, path: str, limit: int = MAX_CONFIG_BYTES) -> bytes:
         return read_regular(f"{self.repo.root}/{path}", limit)
 
+    def link_target(self, path: str) -> str | None:
+        """Where a link leads, if it is one and stays inside the repository."""
+        link = self.repo.root / path
+        return self.repo.relative(os.path.realpath(link)) if os.path.islink(link) else None
+
 
 class Entry(NamedTuple):
     mode: str
@@ -84,13 +89,21 @@ class GitTree:
                 raise Missing
             if entry.mode == SUBMODULE_MODE:
                 raise Unreadable("not a regular file")
-            data = self.blob(entry.oid, limit)
             if entry.mode != LINK_MODE:
-                return data
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
-            if path.startswith(("/", "../")) or path in (".", ".."):
+                return self.blob(entry.oid, limit)
+            if not (target := self.link_target(path)):
                 raise Unreadable("a link that leads out of the repository")
+            path = target
         raise Unreadable("too many levels of symbolic links")
+
+    def link_target(self, path: str) -> str | None:
+        """Where a link leads, if it is one and stays inside the repository."""
+        entry = self.entry(path)
+        if entry is None or entry.mode != LINK_MODE:
+            return None
+        text = os.fsdecode(self.blob(entry.oid, MAX_CONFIG_BYTES))
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
+        return None if f"{target}/".startswith(("/", "../")) else "" if target == "." else target
 
     def blob(self, oid: str, limit: int) -> bytes:
         with self._lock:

@@ -24,6 +24,7 @@ from spillgate.secrets.parallel import FEWEST_WORTH_FORKING, map_files
 from spillgate.secrets.quotes.protected import Protected
 from spillgate.secrets.reviewed import GoverningReview
 from spillgate.secrets.scan import Scan, ScanFailed, Scanner
+from spillgate.secrets.scanner import Scanner as OldScanner
 from spillgate.secrets.verdict import Hit, Verdict
 
 _QUOTE = "protected-content"
@@ -58,7 +59,7 @@ class Classifier:
         self.scanner = Scanner(policy, *stricter, is_own_address=self._own_addresses.__contains__)
         self._repo = repo
         self._checkouts = Checkouts(repo, self.secret_files)
-        self._dismissals = Dismissals(self.scanner, WorkingTree(repo), base)
+        self._dismissals = Dismissals(OldScanner(policy, with_emails=True), WorkingTree(repo), base)
         self._protected = Protected(repo, self._checkouts, policy.known_fakes, self.review, base)
 
     def warm(self) -> None:
@@ -82,7 +83,7 @@ class Classifier:
         return self._judge(data, None)
 
     def listing(self) -> Listing:
-        return Listing(self._repo, self._protected.secret_names)
+        return Listing(self._repo, self._secret_names)
 
     def expand(self, paths: Paths, excludes: Sequence[str] = (), listing: Listing | None = None) -> list[str]:
         return (listing or self.listing()).expand(paths, excludes)
@@ -92,7 +93,9 @@ class Classifier:
         self.refresh()
         return self._file(name, Links(self._repo))
 
-    def files(self, names: Iterable[str], on_clean: OnClean | None = None) -> Iterator[tuple[str, Verdict, int]]:
+    def files(
+        self, names: Iterable[str], on_clean: OnClean | None = None
+    ) -> Iterator[tuple[str, Verdict, int]]:
         """The name, verdict and size of each file, in order.
 
         `on_clean` gets the very bytes of each `non_secret` file. It may run in a forked worker.
@@ -123,6 +126,10 @@ class Classifier:
         """Whether an absolute path is or was a secret file or folder, as of the last `refresh`."""
         return self._protected.is_secret_path(path)
 
+    def secret_paths(self) -> list[str]:
+        """The absolute paths of the secret files of all checkouts, as of the last `refresh`."""
+        return self._protected.paths
+
     def is_under_globs(self, name: str) -> bool:
         """Whether `secret_globs` cover the file or where it leads, so that no review can accept it."""
         path = self._checkouts.root + name
@@ -131,6 +138,11 @@ class Classifier:
     def checkouts(self) -> list[Path]:
         """The roots of the repository's work trees, as of the last `refresh`."""
         return [each.repo.root for each in self._checkouts.by_root.values() if each.is_top]
+
+    def _secret_names(self) -> list[str]:
+        self.refresh()
+        root = self._checkouts.root
+        return [path.removeprefix(root) for path in self._protected.paths if path.startswith(root)]
 
     def _sized(self, links: Links, on_clean: OnClean | None, name: str) -> tuple[Verdict, int]:
         verdict, data = self._file(name, links)

@@ -10,7 +10,7 @@ from spillgate.policy.globs import GlobSet
 from spillgate.repo.folders import BUILD_FOLDERS
 from spillgate.repo.git import Repo
 from spillgate.repo.inventory import Inventory, names_under, take_inventory
-from spillgate.repo.links import Links
+from spillgate.repo.links import Links as Links
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -45,7 +45,9 @@ class Listing:
     def ignored(self, paths: Paths, excludes: Sequence[str] = ()) -> list[str]:
         """The other ignored files in those folders, outside dependency and build folders."""
         folders = (name for name in map(self._repo.relative, paths) if name is not None)
-        return _without([name for each in folders for name in self._under(each, lambda: self._ignored)], excludes)
+        return _without(
+            [name for each in folders for name in self._under(each, lambda: self._ignored)], excludes
+        )
 
     @cached_property
     def _files(self) -> list[str]:

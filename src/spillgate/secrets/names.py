@@ -31,7 +31,9 @@ _FAMILIES = (
 _SUSPECT_ENDS = (*_KEY_SUFFIXES, "-key.pem", "_key.pem", ".key.pem")
 _TEMPLATE_WORDS = frozenset(("example", "sample", "template", "tmpl", "tpl", "dist", "defaults"))
 _NOT_PRIVATE = _TEMPLATE_WORDS | {"examples", "schema", "public", "pub"}
-_SETTINGS_NAME = r"(?i)(^|[._-])(env(rc)?|(tf)?vars|secrets?|credentials|conf(ig)?|(app)?settings|database)($|[._-])"
+_SETTINGS_NAME = (
+    r"(?i)(^|[._-])(env(rc)?|(tf)?vars|secrets?|credentials|conf(ig)?|(app)?settings|database)($|[._-])"
+)
 # Every name that is secret by convention, or a template, holds one of these.
 _HINTS = (
     *_KEY_SUFFIXES, *_NAMES, *_FAMILY_STARTS, *(end.rpartition("/")[2] for end in _PATH_ENDS),
@@ -97,7 +99,9 @@ class SecretFiles:
         for _, _, end in found:
             places.append(places[-1] + text.count(0, done, end))
             done = end
-        if 0 in places[1:] or len(found) >= MAX_CANDIDATES:  # The folder has one, or the search stopped short.
+        if (
+            0 in places[1:] or len(found) >= MAX_CANDIDATES
+        ):  # The folder has one, or the search stopped short.
             return names
         return [names[place - 1] for place in dict.fromkeys(places[1:])]
 

@@ -13,7 +13,9 @@ from spillgate.repo.git import Repo
 from spillgate.repo.trees import GitTree, Tree, WorkingTree
 
 _ADDRESS = r"(?<![\w.+-])\w[\w.+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24}"
-_CONTACT_PAGE = r"(code[_-]?of[_-]?conduct|conduct|security)([._-][a-z]{2}([_-][a-z]{2,4})?)?(\.(md|rst|txt|adoc))?"
+_CONTACT_PAGE = (
+    r"(code[_-]?of[_-]?conduct|conduct|security)([._-][a-z]{2}([_-][a-z]{2,4})?)?(\.(md|rst|txt|adoc))?"
+)
 _MANIFEST = (
     r"(package|composer|bower|deno|jsr|codemeta)\.json|(pyproject|Cargo|Project)\.toml|setup\.(py|cfg)|(pom|package)\.xml"
     r"|(pubspec|Chart|package)\.yaml|build\.(gradle(\.kts)?|sbt)|mix\.exs|DESCRIPTION|CITATION\.cff"

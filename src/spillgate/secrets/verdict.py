@@ -13,14 +13,14 @@ RULES = {
     ),
     "protected-content": (
         "The text quotes a secret file, or holds the value of a secret environment variable.",
-        "Remove the quote. If the text is harmless, accept it with `spillgate review` or add it to known_fakes.",
+        "Remove the quote. If it is harmless, accept it with `spillgate review` or add it to known_fakes.",
     ),
     "protected-unreadable": (
-        "A secret file, a secret folder or a submodule's policy cannot be read, so any text could be quoting it.",
+        "A secret file or folder, or a submodule's policy, cannot be read, so any text could be a quote.",
         "Make it readable, or move it out of the repository.",
     ),
     "protected-unsupported": (
-        "A secret file is in a format whose text cannot be indexed, such as PDF, so any text could be quoting it.",
+        "A secret file is in a format that cannot be indexed, such as PDF, so any text could be a quote.",
         "Move it out of the repository, or save it as text, a spreadsheet or an SQLite database.",
     ),
     "protected-too-large": (
@@ -43,7 +43,10 @@ RULES = {
         "The path, or the link that it is, leads out of the repository or into .git or .spillgate.",
         "Copy the file into the repository, or leave it out with --withhold.",
     ),
-    "empty": ("There is nothing in it, so nothing was shown to be safe.", "Give a prompt, or files with text."),
+    "empty": (
+        "There is nothing in it, so nothing was shown to be safe.",
+        "Give a prompt, or files with text.",
+    ),
     "scan-failed": (
         "The scanner failed, so nothing was shown to be safe.",
         "Try again. If it keeps failing, report it as a bug.",

@@ -65,7 +65,9 @@ def variable_values(name: str, text: str) -> Iterator[bytes]:
         return
     value = text.strip().encode(errors="surrogateescape")
     if _is_secret_setting(name, value):
-        yield from (line for line in value.splitlines() if len(line) >= _SHORTEST_VALUE and b"-----" not in line)
+        yield from (
+            line for line in value.splitlines() if len(line) >= _SHORTEST_VALUE and b"-----" not in line
+        )
     # A password inside a URL or a connection string, whatever the variable is called.
     if b"@" in value or b"=" in value:
         yield from detected_values(value)

@@ -73,7 +73,9 @@ class Index:
         if not self._values and not self._anchors:
             return
         # A short text is not worth compiling anything for.
-        values, spans = (list(self._values), [(0, len(text))]) if len(text) <= _SHORT_TEXT else self._narrow(text)
+        values, spans = (
+            (list(self._values), [(0, len(text))]) if len(text) <= _SHORT_TEXT else self._narrow(text)
+        )
         for value in values:
             start = -1
             while (start := text.find(value, start + 1)) >= 0:

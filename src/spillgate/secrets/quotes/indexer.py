@@ -51,7 +51,9 @@ class Indexer:
         public = [*templates, *self._fakes, self._working_folder]
         if is_secret_name(path) and Layers(data[:_BLOCK_BYTES]).is_binary:
             # A key store leaves as base64. This piece is past the header and within one wrapped line.
-            self._add_values(filter(None, [b64encode(data[342:372]) if len(data) > 372 else b""]), source, review)
+            self._add_values(
+                filter(None, [b64encode(data[342:372]) if len(data) > 372 else b""]), source, review
+            )
         for text in texts_in(path, data):
             has_settings = len(text) <= _PART_BYTES or is_settings_name(path)
             for part in _pieces(extract.without_public_keys(path, text), _PART_BYTES):
@@ -59,7 +61,9 @@ class Indexer:
                     self._add_part(part, source, has_settings, public, review)
                     self._seen_parts.add(hash(part))
 
-    def _add_part(self, part: bytes, source: str, has_settings: bool, public: list[bytes], review: Review) -> None:
+    def _add_part(
+        self, part: bytes, source: str, has_settings: bool, public: list[bytes], review: Review
+    ) -> None:
         layers = Layers(part)
         forms = [layer.data for layer in layers if b"\0" not in layer.data or not layer.parent]
         if has_settings:
@@ -70,7 +74,9 @@ class Indexer:
             named -= {value for value in defaults if not is_jumble(value.decode(errors="replace"))}
             self._add_values(detected | named, source, review)
             public = public + list(filter(review.is_harmless, detected | named))
-        words = b"\n".join(b" %s " % b" ".join(fold(form).split()) for text in public for form in _forms(text))
+        words = b"\n".join(
+            b" %s " % b" ".join(fold(form).split()) for text in public for form in _forms(text)
+        )
         phrases_of = partial(_unpublished, words, not is_settings_name(source))
         for form in forms:
             if has_settings:

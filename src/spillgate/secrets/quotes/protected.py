@@ -27,7 +27,12 @@ class Protected:
     """Thread-safe. Paths are absolute. With a `doubt`, the index lacks some of the protected text."""
 
     def __init__(
-        self, repo: Repo, checkouts: Checkouts, fakes: Sequence[str], review: GoverningReview, base: GitTree | None
+        self,
+        repo: Repo,
+        checkouts: Checkouts,
+        fakes: Sequence[str],
+        review: GoverningReview,
+        base: GitTree | None,
     ) -> None:
         self._repo = repo
         self._checkouts = checkouts
@@ -36,6 +41,7 @@ class Protected:
         self._indexer = Indexer(repo, fakes)
         self.index = self._indexer.index
         self.generation = 0
+        self.paths: list[str] = []
         self.doubt: Hit | None = Hit("protected-unreadable")
         self._lock = threading.Lock()
         self._changes = Changes()
@@ -58,7 +64,9 @@ class Protected:
             try:
                 self._update(self._governing_review.current())
                 unreadable = dict.fromkeys(self._discovery.unreadable, "protected-unreadable")
-                doubts = (Hit(rule, source=self._name(path)) for path, rule in (self._doubts | unreadable).items())
+                doubts = (
+                    Hit(rule, source=self._name(path)) for path, rule in (self._doubts | unreadable).items()
+                )
                 self.doubt = next(doubts, None)
             except Exception:
                 self.doubt, self._review = Hit("protected-unreadable"), None
@@ -68,23 +76,20 @@ class Protected:
             self._state = state
             return self.generation
 
-    def secret_names(self) -> list[str]:
-        """The root-relative names of the secret files that this checkout has now."""
-        self.refresh()
-        with self._lock:
-            paths = self._on_disk - self._accepted if self._review else ()
-            return [self._name(path) for path in paths if path.startswith(self._checkouts.root)]
-
     def is_secret(self, path: str) -> bool:
         """By this spelling of the path, whatever was reviewed."""
         return path in self._secret_paths or self._checkouts.is_secret(path)
 
     def is_secret_path(self, path: str) -> bool:
         for each in {Path(resolve(path)).as_posix() for resolve in (os.path.normpath, os.path.realpath)}:
-            if each not in self._accepted and (self.is_secret(each) or self._checkouts.covers_folder(f"{each}/")):
+            if each not in self._accepted and (
+                self.is_secret(each) or self._checkouts.covers_folder(f"{each}/")
+            ):
                 return True
         with suppress(OSError, Unreadable):
-            return os.path.getsize(path) in self._origins and self.is_moved(path, read_regular(path, MAX_TEXT_BYTES))
+            return os.path.getsize(path) in self._origins and self.is_moved(
+                path, read_regular(path, MAX_TEXT_BYTES)
+            )
         return False
 
     def is_moved(self, path: str, data: bytes) -> bool:
@@ -107,6 +112,7 @@ class Protected:
         found |= self._on_disk & (changed | {path.removesuffix("-wal") for path in changed})
         for path in sorted(found):
             self._read_file(path, review)
+        self.paths = list(self._on_disk - self._accepted)
         for root, checkout in self._checkouts.by_root.items():
             git_files = {f"{checkout.repo.git_dir}/{name}" for name in ("index", "logs/HEAD")}
             if checkout.repo.is_git and (root not in self._read_roots or git_files & changed):
@@ -145,7 +151,9 @@ class Protected:
 
     def _read_git(self, root: str, checkout: Checkout, review: Review) -> None:
         """Removing or moving a secret file does not free its text, not even on a pull request."""
-        self._doubts = {path: rule for path, rule in self._doubts.items() if not path.startswith(f"git:{root}")}
+        self._doubts = {
+            path: rule for path, rule in self._doubts.items() if not path.startswith(f"git:{root}")
+        }
         base = self._base.commit if self._base and root == self._checkouts.root else None
         tree = GitTree(checkout.repo)
         for name, entry in stored_versions(checkout.repo, partial(self._checkouts.secret_among, root), base):

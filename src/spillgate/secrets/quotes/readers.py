@@ -163,4 +163,6 @@ def _rows(rows: Iterable[Iterable[object]]) -> bytes:
 def _cell(value: object) -> str:
     if isinstance(value, bytes):
         return "" if b"\0" in value else value.decode(errors="replace")
-    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return (
+        "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    )
