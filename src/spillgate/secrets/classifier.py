@@ -168,11 +168,13 @@ class Classifier:
             return _unknown("over-limit"), None
         except (Unreadable, OSError, ValueError, RecursionError):
             return _unknown("unreadable"), None
-        if self._protected.is_moved(root + target, data):
+        is_accepted = review.is_harmless_file(data)
+        if is_secret and not is_accepted:
             return _SECRET_FILE, None
-        if review.is_harmless_file(data):
-            return _CLEAN, data
-        return (_SECRET_FILE, None) if is_secret else (self._judge(data, target), data)
+        verdict = _CLEAN if is_accepted else self._judge(data, target)
+        if verdict.secret_class != "secret" and self._protected.is_moved(root + target, data):
+            return _SECRET_FILE, None
+        return verdict, data
 
     def _judge(self, data: bytes, name: str | None) -> Verdict:
         sources: dict[bytes, str] = {}
