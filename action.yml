@@ -1,13 +1,18 @@
 name: spillgate
-description: Check a repository's agent configs and secrets, and decide whether a batch job may offload.
+description: Check a repository's agent configs and secrets, and run an agent on the files that may leave.
 branding:
   icon: shield
   color: blue
 
 inputs:
   command:
-    description: check, route, or serve (a router for the job's later steps).
+    description: check, run (a command in the sandbox), route (only decide), or serve (a router for later steps).
     default: check
+  run:
+    description: The shell command line that the command run starts in the sandbox.
+  working-directory:
+    description: The checkout, if it is not the workspace itself. Paths in the other inputs start here.
+    default: .
   surface:
     description: The policy's surface that the job belongs to.
   paths:
@@ -29,6 +34,9 @@ inputs:
     description: Where route seals what may leave, if not in the runner's temporary folder. With jobs, a folder.
   policy:
     description: The policy file, if it is not turn_deadline.json at the root.
+  withhold:
+    description: true to make route leave held files out of the bundle, instead of keeping the job local.
+    default: "false"
   no-local:
     description: true on a runner that has no local runtime.
     default: "false"
@@ -63,6 +71,12 @@ outputs:
   bundle:
     description: The path of the sealed bundle; with jobs, of a folder of NAME.tar.gz. Empty if nothing may leave.
     value: ${{ steps.spillgate.outputs.bundle }}
+  patch:
+    description: The path of a patch with what the command run changed. Empty if it changed nothing.
+    value: ${{ steps.spillgate.outputs.patch }}
+  withheld:
+    description: How many files were left out. The step summary counts them by cause.
+    value: ${{ steps.spillgate.outputs.withheld }}
   allowed-tools:
     description: The tools that the remote side may run, separated by commas.
     value: ${{ steps.spillgate.outputs.allowed-tools }}
@@ -94,12 +108,18 @@ runs:
       env:
         SPILLGATE_INPUT_COMMAND: ${{ inputs.command }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+    - if: inputs.command == 'run'
+      name: Prepare the sandbox
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
     - id: spillgate
       name: Run spillgate
       shell: bash
       env:
         SPILLGATE_PYTHON: ${{ steps.install.outputs.python }}
         SPILLGATE_INPUT_COMMAND: ${{ inputs.command }}
+        SPILLGATE_INPUT_RUN: ${{ inputs.run }}
+        SPILLGATE_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         SPILLGATE_INPUT_SURFACE: ${{ inputs.surface }}
         SPILLGATE_INPUT_PATHS: ${{ inputs.paths }}
         SPILLGATE_INPUT_EXCLUDE: ${{ inputs.exclude }}
@@ -110,6 +130,7 @@ runs:
         SPILLGATE_INPUT_JOBS: ${{ inputs.jobs }}
         SPILLGATE_INPUT_BUNDLE: ${{ inputs.bundle }}
         SPILLGATE_INPUT_POLICY: ${{ inputs.policy }}
+        SPILLGATE_INPUT_WITHHOLD: ${{ inputs.withhold }}
         SPILLGATE_INPUT_NO_LOCAL: ${{ inputs.no-local }}
         SPILLGATE_INPUT_WARM: ${{ inputs.warm }}
         SPILLGATE_INPUT_SECRETS: ${{ inputs.secrets }}

@@ -4,19 +4,19 @@ set -euo pipefail
 cd "$GITHUB_ACTION_PATH"
 
 extra=""
-if [ "${SPILLGATE_INPUT_COMMAND:-}" = serve ]; then extra="[router]"; fi
+case "${SPILLGATE_INPUT_COMMAND:-}" in run | serve) extra="[router]" ;; esac
 venv="$RUNNER_TEMP/spillgate-$(printf %s "$GITHUB_ACTION_PATH$extra" | cksum | cut -d' ' -f1)"
 python="$venv/bin/python"
 if [ "${RUNNER_OS:-}" = Windows ]; then python="$venv/Scripts/python.exe"; fi
 
 find_python() {
-  for candidate in python3 python python3.13 python3.12 python3.11; do
-    if "$candidate" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+  for candidate in python3 python python3.14 python3.13 python3.12 python3.11; do
+    if "$candidate" -I -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
       echo "$candidate"
       return
     fi
   done
-  echo "::error title=spillgate::Python 3.11 or later is needed; add actions/setup-python before this step" >&2
+  echo "::error title=spillgate::Python 3.11 or later is needed, with its venv module; add actions/setup-python before this step" >&2
   return 1
 }
 

@@ -1,7 +1,7 @@
 default:
   image: python:3.13
   before_script:
-    - pip install "spillgate[router] @ git+https://github.com/your-org/spillgate@v0.1.0"
+    - pip install "spillgate[router] @ git+https://github.com/your-org/spillgate@v0.2.0"
 
 check:
   rules:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import yaml
-from support import PROJECT, Scratch, need, token
+from support import PROJECT, TAG, Scratch, need, token
 
 LEAK = f"auth = '{token()}'\n"
 
@@ -38,7 +38,7 @@ def hook_caches(tmp_path_factory):
 
 
 def configure(repo, release, *hooks):
-    config = {"repos": [{"repo": str(release), "rev": "v0.1.0", "hooks": list(hooks)}]}
+    config = {"repos": [{"repo": str(release), "rev": TAG, "hooks": list(hooks)}]}
     # The wheels at hand are for this interpreter.
     config["default_language_version"] = {"python": "python{}.{}".format(*sys.version_info)}
     repo.write({".pre-commit-config.yaml": yaml.safe_dump(config)})

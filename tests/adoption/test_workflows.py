@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import BIN, PROJECT, need, token
+from support import BIN, PROJECT, TAG, need, token
 
 EXAMPLES = PROJECT / "examples/ci"
 # Stands in for the agent: says what it was given, and asks the model if it was pointed at one.
@@ -76,7 +76,7 @@ def act(project, tmp_path, release, offline_pip):
         "DOCKER_HOST": f"unix://{tmp_path}/none.sock",
     }
     stand_ins = {
-        "your-org/spillgate@v0.1.0": release,
+        f"your-org/spillgate@{TAG}": release,
         "actions/upload-artifact@v4": tmp_path / "up",
         "actions/download-artifact@v4": tmp_path / "down",
     }

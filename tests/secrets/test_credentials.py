@@ -13,6 +13,7 @@ from spillgate.errors import Unreadable
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.credentials import CredentialFinder
+from spillgate.secrets.reviewed import Review
 
 PRAGMA = "pragma: allowlist secret"
 NEXT_LINE = "pragma: allowlist nextline secret"
@@ -20,11 +21,22 @@ NEXT_LINE = "pragma: allowlist nextline secret"
 
 @pytest.fixture
 def find(repo, policy):
-    def find(data, path="a.py", base=None, **changes):
-        finder = CredentialFinder(policy(**changes), WorkingTree(Repo(repo.root)), base=base)
+    def find(data, path="a.py", **changes):
+        finder = CredentialFinder(policy(**changes), WorkingTree(Repo(repo.root)), Review)
         return finder.find(path, data.encode() if isinstance(data, str) else data)
 
     return find
+
+
+@pytest.fixture
+def held_against(repo, classifier):
+    """The lines of a file that routing holds on a pull request."""
+
+    def held(base, text, path="a.py"):
+        repo.write({path: text})
+        return lines(classifier(base=base).file(path)[0].hits)
+
+    return held
 
 
 def lines(credentials):
@@ -86,30 +98,66 @@ def test_a_pragma_hides_one_line(find):
     assert lines(find(json.dumps({"result": f"# {PRAGMA}\n{token()}"}))) == [1]
 
 
-def test_a_change_cannot_add_a_pragma_or_reuse_one(repo, find):
+def test_a_change_cannot_add_a_pragma_or_reuse_one(repo, held_against):
     old = f"{token(1)}  # {PRAGMA}\n# {NEXT_LINE}\n{token(2)}\n"
     base = GitTree(Repo(repo.root), repo.commit({"a.py": old}))
-    assert lines(find(f"\n{old}{token(3)}  # {PRAGMA}\n# {NEXT_LINE}\n{token(4)}\n", base=base)) == [5, 7]
-    assert lines(find(old, "b.py", base=base)) == [1, 3]
+    assert held_against(base, f"\n{old}{token(3)}  # {PRAGMA}\n# {NEXT_LINE}\n{token(4)}\n") == [5, 7]
+    assert held_against(base, old, "b.py") == [1, 3]
 
 
-def test_a_baseline_dismisses_only_the_audited_values(repo, find, classifier):
+def test_a_baseline_dismisses_only_the_audited_values(repo, find, classifier, held_against):
     source = f"# {token(1)}\npassword = '{random_text(14)}'\n"
     before = GitTree(Repo(repo.root), repo.commit({"a.py": source}))
     baseline = audit(repo)
+    assert lines(find(source)) == [1], "until it is committed, the token's entry could be any token's"
+    repo.commit()
     assert find(source) == find(json.dumps(baseline), ".secrets.baseline") == []
     assert classifier().file("a.py")[0].secret_class == "non_secret"
-    assert lines(find(source, "b.py")) == lines(find(source, base=before)) == [1, 2]
-    repo.commit()
+    assert lines(find(source, "b.py")) == held_against(before, source) == [1, 2]
     changed = f"# {token(2)}\n\n{source}"
     repo.write({"a.py": changed})
     assert lines(find(changed)) == [1]
+
+
+def test_a_routine_scan_does_not_move_an_audit_to_another_token(repo, find):
+    repo.commit({"a.py": token(1)})
+    audit(repo)
+    repo.commit()
+    repo.commit({"a.py": f"\n{token(2)}"})
+    rescan = [
+        sys.executable,
+        "-m",
+        "detect_secrets",
+        "scan",
+        "--no-verify",
+        "--baseline",
+        ".secrets.baseline",
+    ]
+    subprocess.run(rescan, cwd=repo.root, check=True)
+    assert '"is_secret": false' in (repo.root / ".secrets.baseline").read_text()
+    assert lines(find(f"{token(1)}\n{token(2)}")) == [2]
+    repo.commit()
+    assert lines(find(f"{token(1)}\n{token(2)}")) == [2]
+
+
+def test_a_shallow_clone_ties_no_token_to_its_entry_until_review_takes_it_over(repo):
+    repo.policy()
+    repo.commit({"a.py": f"# {token(1)}\npassword = '{random_text(14)}'\n"})
+    audit(repo)
+    repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), "../before")
+    assert (repo.findings(), repo.findings(cwd="../before")) == ([], [("secret-committed", "a.py", 1)])
+    repo.run("review", "--accept", "**", "--reason", "Audited.")
+    repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), "../after")
+    assert repo.findings(cwd="../after") == []
 
 
 @pytest.mark.parametrize("is_secret", [True, None])
 def test_only_an_entry_marked_false_dismisses(repo, find, is_secret):
     repo.commit({"a.py": token()})
     audit(repo, is_secret)
+    repo.commit()
     assert lines(find(token())) == [1]
 
 
@@ -118,6 +166,7 @@ def test_a_baseline_is_data_however_it_was_saved(repo, find):
     baseline = audit(repo) | {"plugins_used": [{"name": "A", "path": f"file://{repo.root}/plugin.py"}]}
     baseline["results"] = {".\\a.py": baseline["results"]["a.py"]}
     repo.write({".secrets.baseline": json.dumps(baseline).encode("utf-16")})
+    repo.commit()
     assert find(token()) == [] and not (repo.root / "ran").exists()
     for broken in ("{", '{"results": 1}', "[" * 100_000):
         repo.write({".secrets.baseline": broken})

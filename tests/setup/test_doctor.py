@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import Scratch, free_port, token
+from support import Scratch, free_port, need, token
 
 AWAY = "https://llm.example.com"
 
@@ -23,7 +23,7 @@ def doctor(repo, home, **env):
     result = json.loads(done.stdout)
     assert done.returncode == (0 if result["sound"] else 1)
     found = [(finding["rule"], finding["path"]) for finding in result["findings"]]
-    return found, {probe["name"]: probe["state"] for probe in result["probes"]}
+    return found, {probe["name"]: probe["state"] for probe in result["probes"] if probe["name"] != "sandbox"}
 
 
 def claude(url):
@@ -68,6 +68,15 @@ def test_a_router_that_is_down_matters_once_an_agent_uses_it(repo, home, lanes):
     assert doctor(repo, home)[1] == {"router": "unused", "local": "ok", "remote": "problem"}
     repo.write({".claude/settings.json": claude(down)})
     assert doctor(repo, home)[1]["router"] == "problem"
+
+
+def test_it_says_whether_the_machine_can_confine(repo, router, tmp_path):
+    repo.policy(router_url=router)
+    need("bwrap")
+    assert "This machine can confine" in repo.run("doctor").stdout
+    (tmp_path / "git").symlink_to(need("git"))
+    done = repo.run("doctor", env={"PATH": str(tmp_path)})
+    assert (done.returncode, "bubblewrap is not installed" in done.stdout) == (0, True)
 
 
 def test_the_text_names_the_variable_and_not_its_credentials(repo, router):

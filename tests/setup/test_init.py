@@ -1,11 +1,14 @@
 import json
 
 import pytest
+import yaml
 from click.testing import CliRunner
-from support import Scratch, free_port, token
+from support import PROJECT, Scratch, free_port, token
 
 from spillgate.cli import init, spillgate
+from spillgate.errors import SpillgateError
 
+REMOTE = ("--remote", "https://llm.example.com/v1", "--remote-path", "**")
 AGENTS = {
     ".claude/settings.json": "{}\n",
     ".aider.conf.yml": "auto-commits: false\n",
@@ -20,7 +23,7 @@ def run_init(monkeypatch):
     def run(repo, *args, servers=()):
         monkeypatch.chdir(repo.root)
         monkeypatch.setattr(init, "USUAL_PORTS", [server.server_port for server in servers])
-        return CliRunner().invoke(spillgate, ["init", *args])
+        return CliRunner().invoke(spillgate, ["init", *args], catch_exceptions=False)
 
     return run
 
@@ -58,7 +61,8 @@ def test_it_does_not_choose_among_models_or_take_a_gateway_for_a_runtime(repo, s
 
 def test_it_never_overwrites(repo, run_init):
     repo.write({"turn_deadline.json": "mine"})
-    assert run_init(repo).exit_code == 2
+    with pytest.raises(SpillgateError, match="already exists"):
+        run_init(repo)
     assert (repo.root / "turn_deadline.json").read_text() == "mine"
 
 
@@ -69,18 +73,60 @@ def test_submodules_stay_local(repo, run_init):
 
 
 def test_a_remote_is_declared_on_request_and_a_bad_one_writes_nothing(repo, run_init):
-    assert run_init(repo, "--remote", "http://llm.example.com").exit_code == 2
+    with pytest.raises(SpillgateError, match="unencrypted"):
+        run_init(repo, "--remote", "http://llm.example.com")
     assert not (repo.root / "turn_deadline.json").exists()
     local = f"http://127.0.0.1:{free_port()}/v1"
     run_init(repo, "--remote", "https://llm.example.com/v1", "--remote-path", "docs/**", "--local", local)
     assert written(repo)["remote"] == {"url": "https://llm.example.com/v1", "paths": ["docs/**"]}
 
 
-def test_a_committed_credential_is_offered_by_its_file(repo, run_init):
+@pytest.mark.parametrize("option", ["--remote-model", "--model"])
+def test_the_remote_takes_a_model(repo, run_init, option):
+    run_init(repo, *REMOTE, option, "large")
+    assert written(repo)["remote"]["model"] == "large" and "local" not in written(repo)
+
+
+def test_existing_credentials_are_allowed_by_value(repo, run_init):
     repo.commit({"old.py": f"key = '{token()}'\n"})
-    printed = run_init(repo).output
-    assert '"rule": "secret-committed", "path": "/old.py"' in printed
-    assert token()[4:] not in printed
+    assert token()[4:] not in run_init(repo, "--allow-existing").output
+    repo.commit()
+    assert "allow" not in written(repo) and repo.findings() == []
+    assert repo.json("classify", "old.py")["secret_class"] == "secret"
+    repo.stage({"old.py": f"key = '{token()}'\nkey = '{token(1)}'\n"})
+    assert repo.findings() == repo.findings("--staged") == [("secret-committed", "old.py", 2)]
+
+
+@pytest.mark.parametrize(
+    ("args", "files", "verdict", "step"),
+    [
+        ((), {}, "would not offload, because the policy has no remote", '"remote": {'),
+        (REMOTE[:2], {}, "would not offload, because remote.paths lists no files", "set remote.paths"),
+        (REMOTE, {}, "would offload: nothing in it is held", "--sandbox -- claude"),
+        (REMOTE, {"logo.png": b"\x89PNG\0\xff"}, "would offload under `run --sandbox`", "spillgate review"),
+    ],
+    ids=range(4),
+)
+def test_it_ends_with_whether_the_checkout_would_offload(repo, run_init, args, files, verdict, step):
+    repo.commit({"README.md": "# Hello\n"} | files)
+    ending = run_init(repo, *args).output.rpartition("This checkout ")[2]
+    assert ending.startswith(verdict) and step in ending
+
+
+def test_committed_test_keys_are_left_for_review_and_other_keys_get_a_glob(repo, run_init):
+    repo.commit({"tests/certs/server.key": "made up\n", "deploy/prod.p12": "real\n"})
+    run_init(repo)
+    assert written(repo)["secret_globs"] == [".env", ".env.local", "*.p12"]
+
+
+def test_the_nightly_workflow_is_the_tested_example(repo, run_init):
+    offered = yaml.safe_load(json.loads(run_init(repo, *REMOTE, "--format", "json").output)["nightly"])
+    example = yaml.safe_load((PROJECT / "examples/ci/.github/workflows/nightly.yml").read_text())
+    ours, theirs = (
+        [step | {"uses": None} for step in workflow["jobs"]["nightly"]["steps"]]
+        for workflow in (offered, example)
+    )
+    assert ours == theirs
 
 
 def test_allow_entries_are_offered_and_written_only_on_request(repo, run_init):

@@ -4,16 +4,19 @@ import os
 import re
 from typing import NamedTuple
 
+from spillgate.decision.job import Job
 from spillgate.display import quoted, suggestion
 from spillgate.errors import SpillgateError
 
-_COMMANDS = ("check", "route", "serve")
+_COMMANDS = ("check", "route", "run", "serve")
 _WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
 _TOOL = r"(?:\([^)]*\)|[^\s,])+"
 
 
 class Inputs(NamedTuple):
     command: str
+    run: str
+    working_directory: str
     surface: str
     paths: list[str]
     exclude: list[str]
@@ -25,6 +28,7 @@ class Inputs(NamedTuple):
     policy: str | None
     bundle: str | None
     sarif_file: str | None
+    withhold: bool
     no_local: bool
     warm: bool
     secrets: bool
@@ -36,8 +40,18 @@ class Inputs(NamedTuple):
         command = _text("command") or "check"
         if command not in _COMMANDS:
             raise SpillgateError(f"there is no command {quoted(command)}. {suggestion(command, _COMMANDS)}")
+        if (command == "run") != bool(_text("run")):
+            raise SpillgateError("`command: run` and the input run, which is its command line, go together")
+        if _text("jobs") and command in ("run", "serve"):
+            raise SpillgateError("the input jobs needs `command: route`")
+        if _flag("withhold") and command not in ("route", "run"):
+            raise SpillgateError(
+                f"withhold does not work with `command: {command}`, since later steps can read the checkout"
+            )
         return cls(
             command=command,
+            run=_text("run"),
+            working_directory=_text("working-directory") or ".",
             surface=_text("surface"),
             # An unset variable must not shrink the payload.
             paths=_words("paths") or ["."],
@@ -50,11 +64,30 @@ class Inputs(NamedTuple):
             policy=_text("policy") or None,
             bundle=_text("bundle") or None,
             sarif_file=_text("sarif-file") or None,
+            withhold=_flag("withhold"),
             no_local=_flag("no-local"),
             warm=_flag("warm"),
             secrets=_flag("secrets"),
             offline=_flag("offline"),
             strict=_flag("strict"),
+        )
+
+    def job(self) -> Job:
+        if not self.surface:
+            raise SpillgateError(f"the command {self.command} needs the input surface")
+        return Job(
+            self.surface,
+            self.prompt,
+            [os.path.join(os.getcwd(), path) for path in self.paths],
+            self.exclude,
+            prompt_file=self.prompt_file and os.path.join(os.getcwd(), self.prompt_file),
+            seconds=self.seconds,
+            tools=self.tools,
+            secrets=self.secrets,
+            offline=self.offline,
+            warm=self.warm,
+            no_local=self.no_local,
+            withhold=self.withhold or self.command == "run",
         )
 
 
@@ -65,7 +98,7 @@ def _text(name: str) -> str:
 def _words(name: str) -> list[str]:
     """One per line; or, on a single line, split at spaces outside quotes."""
     text = _text(name)
-    if "\n" in text or os.path.lexists(text):
+    if "\n" in text or os.path.lexists(os.path.join(_text("working-directory"), text)):
         return [line.strip() for line in text.splitlines() if line.strip()]
     return [re.sub(r"""^(["'])(.*)\1$""", r"\2", word) for word in re.findall(_WORD, text)]
 

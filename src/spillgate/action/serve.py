@@ -1,17 +1,17 @@
 """`command: serve`: a router that outlives this step, for the job's later ones."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
+from spillgate.action.checkout import scratch_folder
 from spillgate.action.inputs import Inputs
 from spillgate.decision.gate import Gate
 from spillgate.errors import SpillgateError
 from spillgate.output.github import export_variables, write_outputs
-from spillgate.runner.environment import agent_environment
+from spillgate.runner.agent_model import agent_model
+from spillgate.runner.pointing import variables_for_later_steps
 from spillgate.state.records import Decision
 
 _READY_TIMEOUT_S = 60
@@ -25,7 +25,7 @@ def start_router(gate: Gate, inputs: Inputs, decision: Decision) -> None:
         raise SpillgateError(
             f"the job must stay local ({decision.reason}), and this runner has no local runtime"
         )
-    folder = Path(tempfile.mkdtemp(prefix="spillgate-", dir=os.environ.get("RUNNER_TEMP")))
+    folder = scratch_folder()
     ready, log = folder / "ready", folder / "router.log"
     command = [sys.executable, "-I", "-m", "spillgate", "serve", f"--surface={inputs.surface}", "--port=0"]
     command += [f"--ready-file={ready}", f"--policy={gate.governing.file.path}"]
@@ -43,5 +43,6 @@ def start_router(gate: Gate, inputs: Inputs, decision: Decision) -> None:
             )
         time.sleep(0.02)
     url = ready.read_text().strip()
-    export_variables(agent_environment(url))
+    model = agent_model(gate.policy, no_local=inputs.no_local, local_only=local_only)
+    export_variables(variables_for_later_steps(url, model, Path()))
     write_outputs({"router-url": url, "router-pid": str(router.pid)})

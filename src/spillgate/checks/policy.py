@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from spillgate.checks.codeowners import is_owned
 from spillgate.checks.finding import Finding
 from spillgate.checks.scope import Scope
-from spillgate.display import printable, quoted
+from spillgate.checks.whole_file_entries import exempts_whole_file
+from spillgate.display import counted, printable, quoted
 from spillgate.documents.shape import KeyPath
 from spillgate.errors import Missing, SpillgateError, Unreadable
 from spillgate.files import decode_text, read_regular
@@ -59,6 +60,12 @@ class CheckedPolicy:
 def policy_findings(checked: CheckedPolicy, policy: Policy, scope: Scope) -> Iterator[Finding]:
     for where, message, remedy in _suspects(policy):
         yield checked.finding(where, "policy-suspect", message, remedy)
+    if whole := [index for index, entry in enumerate(policy.allow) if exempts_whole_file(entry)]:
+        message = (
+            f"an earlier `init` exempted {counted(len(whole), 'file')} as a whole, so new secrets pass there"
+        )
+        remedy = "Run `spillgate check --fix`, which records the present values in place of these entries."
+        yield checked.finding(("allow", whole[0]), "allow-whole-file", message, remedy)
     if not checked.file.inside:
         return
     name = checked.file.name

@@ -8,12 +8,13 @@ from spillgate.agents.files import may_configure_agent
 from spillgate.checks.finding import Finding
 from spillgate.checks.policy import CheckedPolicy, policy_findings
 from spillgate.checks.report import Report
+from spillgate.checks.review_rules import CheckedReview
 from spillgate.checks.rules import GROUPS, RULES
 from spillgate.checks.scope import Scope
 from spillgate.checks.suppress import Suppressions
+from spillgate.checks.whole_file_entries import exempts_whole_file
 from spillgate.display import quoted
 from spillgate.errors import SpillgateError, Unreadable
-from spillgate.policy.globs import GlobSet
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import NO_POLICY, Policy
 from spillgate.repo.trees import Tree, WorkingTree
@@ -27,18 +28,26 @@ def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS)
         return Report(checked.problems, len(read))
     _require_files(scope)
     policy = checked.policy or NO_POLICY
-    suppressions = Suppressions(policy.allow)
+    # In a change, old findings do not fail anyway, so an entry for a whole file could only hide a new one.
+    is_whole = scope.changes is None
+    suppressions = Suppressions(
+        [entry for entry in policy.allow if is_whole or not exempts_whole_file(entry)]
+    )
+    review = CheckedReview(scope)
     findings = list(checked.problems)
     older = 0
     if "policy" in groups:
         findings += policy_findings(checked, policy, scope)
+        findings += review.policy_findings(policy)
     if "secrets" in groups:
         from spillgate.checks.secrets import SecretsCheck
 
-        secrets = SecretsCheck(scope, policy, suppressions)
+        secrets = SecretsCheck(scope, policy, suppressions, review)
         findings += secrets.findings()
         read |= secrets.read
         older += secrets.older
+    if "policy" in groups or "secrets" in groups:
+        findings += review.problems(any(finding.rule == "secret-committed" for finding in findings))
     if "agents" in groups and _may_affect_agents(scope, file):
         current, configs = _agent_findings(scope.tree, policy, suppressions)
         current = [finding for finding in current if scope.covers(finding.path)]
@@ -47,7 +56,7 @@ def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS)
         read |= configs
         older += len(current) - len(new)
     findings = [finding for finding in findings if not suppressions.silences(finding)]
-    if scope.changes is None:
+    if is_whole:
         findings += (finding for finding in suppressions.inline_findings() if scope.covers(finding.path))
         if not scope.paths:
             findings += _unused_entries(checked, suppressions, scope.tree, groups)
@@ -99,11 +108,10 @@ def _brought_in(findings: list[Finding], scope: Scope, file: PolicyFile) -> list
 def _unused_entries(
     checked: CheckedPolicy, suppressions: Suppressions, tree: Tree, groups: Collection[str]
 ) -> Iterator[Finding]:
-    for index, entry in suppressions.unused_entries():
-        # This rule fires only while a file is being added, so its entries are in use if they have files.
-        has_files = entry.rule == "protected-committed" and any(
-            map(GlobSet([entry.path]).matches, tree.paths)
-        )
-        if RULES[entry.rule].group in groups and not has_files:
+    # This rule fires only while a file is being added, so its entries are in use if they have files.
+    suppressions.count_as_used("protected-committed", tree.paths)
+    for index, entry in enumerate((checked.policy or NO_POLICY).allow):
+        is_reported = exempts_whole_file(entry)
+        if RULES[entry.rule].group in groups and not suppressions.is_used(entry) and not is_reported:
             message = f"this entry allows {entry.rule} in {quoted(entry.path)}, and there is no such finding"
             yield checked.finding(("allow", index), "allow-unused", message, "Remove the entry.")

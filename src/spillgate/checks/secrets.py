@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from spillgate.checks.finding import Finding
+from spillgate.checks.review_rules import CheckedReview
 from spillgate.checks.scope import Change, Scope, diff
 from spillgate.checks.suppress import Suppressions, may_hold_suppressions
 from spillgate.display import quoted
@@ -16,18 +17,19 @@ from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.baseline import BASELINE_NAME
 from spillgate.secrets.credentials import Credential, CredentialFinder
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
-from spillgate.secrets.names import SecretFiles, ignored_files, suggested_glob
+from spillgate.secrets.names import SecretFiles, suggested_glob
 from spillgate.secrets.parallel import map_files
-
-_DISMISS = "If it is not real, add the value to known_fakes, or end its line with `pragma: allowlist secret`."
 
 
 class SecretsCheck:
-    def __init__(self, scope: Scope, policy: Policy, suppressions: Suppressions) -> None:
+    def __init__(
+        self, scope: Scope, policy: Policy, suppressions: Suppressions, review: CheckedReview
+    ) -> None:
         self._scope = scope
         self._policy = policy
+        self._review = review
         self._suppressions = suppressions
-        self._finder = CredentialFinder(policy, scope.tree)
+        self._finder = CredentialFinder(policy, scope.tree, review.counting)
         self._index = GitTree(scope.repo)
         self.read: set[str] = set()
         self.older = 0
@@ -37,7 +39,7 @@ class SecretsCheck:
         if scope.changes is None:
             changes = diff(scope.repo, "--cached") if scope.repo.is_git else []
             on_disk = scope.tree if isinstance(scope.tree, WorkingTree) else WorkingTree(scope.repo)
-            names = [*scope.tree.paths, *ignored_files(on_disk)]
+            names = [*scope.tree.paths, *on_disk.inventory.ignored]
             files = self._tracked_files(changes)
         else:
             changes = scope.changes
@@ -52,7 +54,7 @@ class SecretsCheck:
             found = [f for f in findings if (f.path, f.identity) not in reported]
             reported |= {(f.path, f.identity) for f in found}
             yield from found
-        if reported and (problem := self._finder.baseline_problem):
+        if reported and (problem := self._finder.baseline.problem):
             remedy = "Correct it, or write it anew with `detect-secrets scan --no-verify`."
             yield Finding(BASELINE_NAME, 1, 1, "file-unreadable", f"it dismisses nothing: {problem}", remedy)
         if scope.against_base:
@@ -82,7 +84,7 @@ class SecretsCheck:
             return None
         return (
             None
-            if may_hold_suppressions(data) or (credentials and self._finder.baseline_problem)
+            if may_hold_suppressions(data) or (credentials and self._finder.baseline.problem)
             else credentials
         )
 
@@ -103,10 +105,21 @@ class SecretsCheck:
 
     def _glob_gaps(self, names: Iterable[str]) -> Iterator[Finding]:
         for name in filter(SecretFiles(self._policy).is_uncovered, names):
+            if self._is_reviewed(name):
+                continue
             glob = suggested_glob(name)
             message = "this file is secret by its name, and no glob in secret_globs covers it"
-            remedy = f"Add {quoted(glob)} to secret_globs; `spillgate check --fix` does."
+            remedy = (
+                f"Add {quoted(glob)} to secret_globs; `spillgate check --fix` does. "
+                "If the file is harmless, say so with `spillgate review`."
+            )
             yield Finding(name, 1, 1, "glob-gap", message, remedy, identity=glob)
+
+    def _is_reviewed(self, name: str) -> bool:
+        try:
+            return self._review.counting().is_harmless_file(self._scope.tree.read(name, MAX_FILE_BYTES))
+        except Unreadable:
+            return False
 
     def _protected_additions(self, changes: list[Change]) -> Iterator[Finding]:
         globs = GlobSet(self._policy.secret_globs)
@@ -139,7 +152,7 @@ class SecretsCheck:
         old = self._old_fingerprints(file)
         findings = []
         for credential in credentials:
-            finding = _committed(file, credential)
+            finding = self._committed(file, credential)
             old[credential.fingerprint] -= 1
             if old[credential.fingerprint] < 0:
                 findings.append(finding)
@@ -164,15 +177,18 @@ class SecretsCheck:
                 seen |= Counter(credential.fingerprint for credential in found)
         return seen
 
-
-def _committed(file: Change, credential: Credential) -> Finding:
-    message = f"a credential ({quoted(credential.rule)[1:-1]}){_in_commit(file)}"
-    removal = (
-        "Rewrite that commit without it" if file.commit else "Remove it and read it from the environment"
-    )
-    remedy = f"{removal}; rotate it if it was ever shared. {_DISMISS}"
-    position = credential.line, credential.column
-    return Finding(file.path, *position, "secret-committed", message, remedy, identity=credential.fingerprint)
+    def _committed(self, file: Change, credential: Credential) -> Finding:
+        message = f"a credential ({quoted(credential.rule)[1:-1]}){_in_commit(file)}"
+        removal = (
+            "Rewrite that commit without it" if file.commit else "Remove it and read it from the environment"
+        )
+        landing = "merge its record first" if self._scope.against_base else "commit its record"
+        remedy = (
+            f"{removal}; rotate it if it was ever shared. "
+            f"If it is harmless, run `spillgate review` and {landing}."
+        )
+        place = file.path, credential.line, credential.column
+        return Finding(*place, "secret-committed", message, remedy, identity=credential.fingerprint)
 
 
 def _in_commit(change: Change) -> str:

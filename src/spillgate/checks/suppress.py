@@ -1,13 +1,13 @@
 """`allow` entries and inline suppressions: what they silence, and which of them are unused."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from spillgate.checks.allow_index import AllowIndex
 from spillgate.checks.finding import Finding
 from spillgate.display import quoted
 from spillgate.files import decode_text
-from spillgate.policy.globs import GlobSet
 from spillgate.policy.model import Allow
 from spillgate.policy.rule_ids import SUPPRESSIBLE
 
@@ -30,9 +30,9 @@ class _Inline(NamedTuple):
 
 class Suppressions:
     def __init__(self, entries: Collection[Allow]) -> None:
-        self._entries = [(entry, GlobSet([entry.path])) for entry in entries]
-        self._inline: dict[str, set[_Inline]] = {}
-        self._used: set[object] = set()
+        self._index = AllowIndex(entries)
+        self._inline: dict[tuple[str, str, int], set[_Inline]] = {}
+        self._used: set[Allow | _Inline] = set()
         self._judged: set[_Inline] = set()
 
     def note(self, path: str, data: bytes, rules: Collection[str] | None = None) -> None:
@@ -40,30 +40,25 @@ class Suppressions:
         if not may_hold_suppressions(data):
             return
         for inline in _parse(path, decode_text(data, "replace")):
-            self._inline.setdefault(path, set()).add(inline)
+            if inline.has_reason:
+                self._inline.setdefault((path, inline.rule, inline.target_line), set()).add(inline)
             if inline.rule in rules if rules else inline.rule != "secret-committed":
                 self._judged.add(inline)
 
     def silences(self, finding: Finding) -> bool:
         if finding.rule not in SUPPRESSIBLE:
             return False
-        users: set[object] = {
-            entry
-            for entry, glob in self._entries
-            if entry.rule == finding.rule
-            and (entry.host is None or entry.host.lower() == finding.host)
-            and glob.matches(finding.path)
-        }
-        users |= {
-            inline
-            for inline in self._inline.get(finding.path, ())
-            if (inline.rule, inline.target_line) == (finding.rule, finding.line) and inline.has_reason
-        }
-        self._used |= users
-        return bool(users)
+        entries = self._index.covering(finding.rule, finding.path, finding.host)
+        comments = self._inline.get((finding.path, finding.rule, finding.line), ())
+        self._used.update(entries, comments)
+        return bool(entries or comments)
 
-    def unused_entries(self) -> Iterator[tuple[int, Allow]]:
-        return ((index, entry) for index, (entry, _) in enumerate(self._entries) if entry not in self._used)
+    def count_as_used(self, rule: str, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._used.update(self._index.covering(rule, path))
+
+    def is_used(self, entry: Allow) -> bool:
+        return entry in self._used
 
     def inline_findings(self) -> Iterator[Finding]:
         for inline in self._judged - self._used:

@@ -2,7 +2,9 @@
 
 import click
 
+from spillgate.action.checkout import enter_checkout
 from spillgate.action.inputs import Inputs
+from spillgate.console import echo_annotations
 from spillgate.errors import SpillgateError
 from spillgate.output.github import annotation, write_outputs
 
@@ -14,15 +16,20 @@ def command(ctx: click.Context) -> None:
     write_outputs({"offload": "false", "has-remote": "false", "has-local": "false"})
     try:
         inputs = Inputs.from_environment()
+        enter_checkout(inputs.working_directory)
         if inputs.command == "check":
             from spillgate.action.check import check
 
             succeeded = check(inputs)
+        elif inputs.command == "run":
+            from spillgate.action.run import run
+
+            succeeded = run(inputs)
         else:
             from spillgate.action.route import route
 
             succeeded = route(inputs)
     except SpillgateError as error:
-        click.echo(annotation("error", str(error), title="spillgate"))
+        echo_annotations(annotation("error", str(error), title="spillgate"))
         ctx.exit(2)
     ctx.exit(0 if succeeded else 1)

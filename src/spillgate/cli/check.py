@@ -6,7 +6,8 @@ from spillgate.checks.report import Report
 from spillgate.checks.rules import GROUPS
 from spillgate.checks.run import run_checks
 from spillgate.checks.scope import Scope, base_scope, limited_to, staged_scope, whole_scope
-from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
+from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo, echo_annotations, echo_json
 from spillgate.output.text import render_text
 from spillgate.policy.load import PolicyFile
 from spillgate.repo.git import Repo
@@ -75,11 +76,11 @@ def command(
 
 def show(report: Report, output_format: str, to_stderr: bool = False) -> None:
     if output_format == "text":
-        echo_text(render_text(report), err=to_stderr)
+        echo(render_text(report), err=to_stderr)
     elif output_format == "github":
         from spillgate.output.github import render_github
 
-        click.echo(render_github(report))
+        echo_annotations(render_github(report))
     else:
         from spillgate.output.data import as_gitlab, as_json, as_sarif
 

@@ -1,36 +1,28 @@
 """`spillgate init`"""
 
-import json
 import os
-from collections.abc import Iterator
-from typing import Any
 
 import click
 
-from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
-from spillgate.display import counted, printable, quoted
+from spillgate.checks.known_secrets import draft_known
+from spillgate.checks.review_draft import read_review
+from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo, echo_json
+from spillgate.display import counted, printable
 from spillgate.errors import SpillgateError
+from spillgate.output.holds import hold_json
+from spillgate.output.starter import next_steps, offers, summary, verdict
 from spillgate.policy.load import PolicyFile
+from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
-from spillgate.setup.starter import Starter, fit_policy, policy_bytes
+from spillgate.repo.trees import GitTree, WorkingTree
+from spillgate.sandbox.bubblewrap import why_cannot_confine
+from spillgate.secrets.review_file import REVIEW_NAME
+from spillgate.setup.install_source import install_source
+from spillgate.setup.outlook import look_ahead
+from spillgate.setup.snippets import check_workflow, hook, nightly_workflow
+from spillgate.setup.starter import fit_policy, policy_bytes
 from spillgate.setup.starter_runtime import USUAL_PORTS, find_runtime
-
-_HOOK = """\
-repos:
-  - repo: https://github.com/your-org/spillgate
-    rev: v0.1.0
-    hooks:
-      - id: spillgate"""
-_WORKFLOW = """\
-on: pull_request
-permissions:
-  contents: read
-jobs:
-  spillgate:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v4
-      - uses: your-org/spillgate@v0.1.0"""
 
 
 @click.command("init")
@@ -38,75 +30,81 @@ jobs:
     "--local", metavar="URL", help="The local runtime. Default: one found on a usual loopback port."
 )
 @click.option("--model", metavar="NAME", help="The local model. Default: the runtime's, if it has just one.")
-@click.option("--remote", metavar="URL", help="Declare an overflow host. Without one, nothing ever leaves.")
-@click.option("--remote-path", multiple=True, metavar="GLOB", help="Files that may go to it. Repeatable.")
-@click.option("--allow-existing", is_flag=True, help="Allow the findings that --fix cannot settle.")
+@click.option(
+    "--remote", metavar="URL", help="The host that work may overflow to. Without one, nothing leaves."
+)
+@click.option("--remote-model", metavar="NAME", help="Its model. Default: the one that the agent asks for.")
+@click.option(
+    "--remote-path", multiple=True, metavar="GLOB", help="Files that may go to it, such as '**'. Repeatable."
+)
+@click.option(
+    "--allow-existing", is_flag=True, help="Let `check` pass what it finds today. Secrets still stay local."
+)
 @policy_option
 @format_option()
 def command(
     local: str | None,
     model: str | None,
     remote: str | None,
+    remote_model: str | None,
     remote_path: tuple[str, ...],
     allow_existing: bool,
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """Write a policy fitted to this repository. It never overwrites one.
+    """Write a policy fitted to this repository, and say whether the checkout would offload.
+
+    It never overwrites a policy.
 
     \b
     Examples:
-      spillgate init
       spillgate init --local http://127.0.0.1:11434/v1 --model qwen3-coder
+      spillgate init --remote https://api.anthropic.com/v1 --remote-path '**'
     """
-    if remote_path and not remote:
-        raise click.UsageError("--remote-path needs --remote.")
+    if (remote_path or remote_model) and not remote:
+        raise click.UsageError("--remote-path and --remote-model need --remote.")
     repo = Repo.find()
     file = PolicyFile.locate(repo, policy_path)
     if os.path.lexists(file.path):
         raise SpillgateError(
             f"{printable(file.name)} already exists; edit it, or run `spillgate check --fix`"
         )
-    runtime = None if local else find_runtime(USUAL_PORTS)
-    url, models = runtime or (local, [])
-    lane = {"url": url, "model": model or (models[0] if len(models) == 1 else None)}
-    overflow = {"url": remote, "paths": list(remote_path)} if remote else {}
-    starter = fit_policy(repo, {key: value for key, value in lane.items() if value}, overflow)
-    policy = starter.policy | ({"allow": starter.allow} if allow_existing and starter.allow else {})
+    if allow_existing:
+        read_review(repo)
+    url, models = (None if local else find_runtime(USUAL_PORTS)) or (local, [])
+    if remote and not url and not remote_model:  # There is only one lane that the model can be meant for.
+        model, remote_model = None, model
+    starter = fit_policy(
+        repo,
+        _given(url=url, model=model or (models[0] if len(models) == 1 else None)),
+        _given(url=remote, model=remote_model) | {"paths": list(remote_path)} if remote else {},
+    )
+    written = starter.policy | ({"allow": starter.allow} if allow_existing and starter.allow else {})
     with file.path.open("xb") as out:
-        out.write(policy_bytes(policy))
+        out.write(policy_bytes(written))
+    policy = file.load()
+    known = _record_existing(repo, policy) if allow_existing else 0
+    outlook, source = look_ahead(repo, policy), install_source()
+    snippets = {"hook": hook(source), "workflow": check_workflow(source)}
+    snippets |= {"nightly": nightly_workflow(source)} if remote else {}
     if output_format == "json":
-        snippets = {"hook": _HOOK, "workflow": _WORKFLOW}
-        echo_json({"path": file.name, **starter._asdict(), "policy": policy, **snippets})
-    else:
-        lines = [f"Wrote {printable(file.name)}.", *_summary(starter, models), *_next_steps(starter, policy)]
-        echo_text("\n".join(lines))
+        held = {"offloads": outlook.offloads, "offloads_in_sandbox": outlook.offloads_in_sandbox}
+        result = {"path": file.name, **starter._asdict(), "policy": written, **snippets, "known": known}
+        echo_json(result | held | {"held": [*map(hold_json, outlook.holds)]})
+        return
+    lines = [f"Wrote {printable(file.name)}.", *summary(starter, policy, models)]
+    if known:
+        lines.append(f"Wrote {REVIEW_NAME}: {counted(known, 'secret')} will pass `check`, and stay local.")
+    lines += [*offers(snippets, [] if allow_existing else starter.allow), "", *verdict(outlook, policy), ""]
+    echo("\n".join(lines + next_steps(starter, outlook, policy, why_cannot_confine() if remote else None)))
 
 
-def _summary(starter: Starter, models: list[str]) -> Iterator[str]:
-    local, remote = starter.policy.get("local", {}), starter.policy.get("remote")
-    yield f"  secret files  {printable(', '.join(starter.policy['secret_globs']))}"
-    if starter.submodules:
-        yield "  submodules    kept on this machine; remove the glob of any that may leave"
-    yield f"  agents        {', '.join(starter.agents) or 'none found'}"
-    yield f"  router        {starter.policy['router_url']}"
-    yield f"  local         {local.get('url', 'no runtime found; set local.url before `check --fix`')}"
-    if "model" in local:
-        yield f"  model         {quoted(local['model'])}"
-    elif models:
-        yield f"  model         set local.model to one of {', '.join(map(quoted, models[:8]))}"
-    opened = "no files until remote.paths lists some" if remote and not remote["paths"] else "remote.paths"
-    yield f"  remote        {f'may get {opened}' if remote else 'none, so nothing leaves'}"
+def _given(**keys: str | None) -> dict[str, object]:
+    return {key: value for key, value in keys.items() if value}
 
 
-def _next_steps(starter: Starter, policy: dict[str, Any]) -> Iterator[str]:
-    yield from ("", "Add to .pre-commit-config.yaml:", "", _HOOK)
-    yield from ("", "Add as .github/workflows/spillgate.yml:", "", _WORKFLOW, "")
-    if starter.allow and "allow" not in policy:
-        yield "There are findings that `spillgate check` will explain and cannot fix."
-        yield from ("To accept them for now, add this to the policy:", "", '"allow": [')
-        yield from (",\n".join(f"  {json.dumps(entry)}" for entry in starter.allow), "]", "")
-    if starter.fixable:
-        yield f"Next: `spillgate check --fix` settles {counted(starter.fixable, 'finding')}."
-    else:
-        yield "Next: `spillgate check`."
+def _record_existing(repo: Repo, policy: Policy) -> int:
+    draft = draft_known(repo, policy, (GitTree(repo) if repo.is_git else WorkingTree(repo)).paths)
+    if draft.added:
+        draft.save()
+    return len(draft.added)

@@ -12,6 +12,7 @@ from spillgate.checks.report import Report
 from spillgate.checks.rule import Rule
 from spillgate.checks.rules import RULES
 from spillgate.display import masked
+from spillgate.secrets.masking import mask
 
 _MOST_SARIF_RESULTS = 25_000
 
@@ -75,7 +76,7 @@ def _sarif_rule(rule: Rule) -> dict[str, Any]:
 def _sarif_result(finding: Finding, fingerprint: str) -> dict[str, Any]:
     line, column = finding.line, finding.column
     location = {
-        "artifactLocation": {"uri": quote(os.fsencode(finding.path))},
+        "artifactLocation": {"uri": quote(os.fsencode(mask(finding.path)))},
         "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
     }
     # In a SARIF message, [text](target) is a link.
@@ -93,6 +94,6 @@ def _fingerprinted(report: Report) -> Iterator[tuple[Finding, str]]:
     """Stable when lines move, distinct for each finding, and derived from nothing that is not shown."""
     seen: Counter[object] = Counter()
     for finding in report.findings:
-        cause = finding.rule, finding.path, finding.message
+        cause = finding.rule, mask(finding.path), mask(finding.message)
         seen[cause] += 1
         yield finding, hashlib.sha256(ascii((cause, seen[cause])).encode()).hexdigest()[:32]

@@ -8,6 +8,7 @@ from spillgate.checks.report import Report
 from spillgate.checks.rules import RULES
 from spillgate.display import log_safe, printable
 from spillgate.output.text import closing_lines
+from spillgate.secrets.masking import mask
 
 _MOST_ROWS = 300
 _LONGEST_CELL = 600
@@ -22,7 +23,7 @@ def annotation(level: str, message: str, **properties: object) -> str:
 
 
 def _escaped(text: str) -> str:
-    lines = text.replace("%", "%25").replace("\r", "%0D").split("\n")
+    lines = mask(text).replace("%", "%25").replace("\r", "%0D").split("\n")
     return "%0A".join(map(printable, lines)).replace("##[", "##\\[")
 
 
@@ -64,7 +65,7 @@ def table(headings: Sequence[str], rows: Sequence[Iterable[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    text = printable("" if value is None else str(value))[:_LONGEST_CELL]
+    text = printable("" if value is None else mask(str(value)))[:_LONGEST_CELL]
     # Character references, because a backslash does not stop a bare URL or an @mention from linking.
     return re.sub(
         r"[\\`*\[\]<>|&~$@!#]|:(?=//)|(?<=www)\.|(?<!\w)_|_(?!\w)", lambda m: f"&#{ord(m[0])};", text
@@ -81,7 +82,7 @@ def export_variables(variables: Mapping[str, str]) -> None:
 
 
 def write_summary(markdown: str) -> None:
-    _append("GITHUB_STEP_SUMMARY", f"{markdown}\n")
+    _append("GITHUB_STEP_SUMMARY", f"{mask(markdown)}\n")
 
 
 def _append(variable: str, text: str) -> None:

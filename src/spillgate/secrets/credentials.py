@@ -1,18 +1,21 @@
-"""Every credential in one repository file, for `check`."""
+"""The credentials in one repository file, for `check`."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
-from spillgate.errors import Unreadable
 from spillgate.policy.model import Policy
-from spillgate.repo.trees import Tree
+from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.decode.containers import Sealed
 from spillgate.secrets.dismissals import Dismissals
-from spillgate.secrets.layers import Layers
-from spillgate.secrets.scanner import Scanner, canonical, place
+from spillgate.secrets.match import Match, canonical
+from spillgate.secrets.scan import Scanner
+
+if TYPE_CHECKING:
+    from spillgate.secrets.reviewed import Review
 
 
 class Credential(NamedTuple):
-    """`fingerprint` tells values apart within this process, and means nothing outside it."""
+    """A match without its value. `fingerprint` tells values apart, and means nothing in another process."""
 
     rule: str
     line: int
@@ -21,32 +24,32 @@ class Credential(NamedTuple):
 
 
 class CredentialFinder:
-    """Credentials and `secret_patterns`, less what is dismissed. See `Classifier` for `change` and `base`."""
+    """Credentials and matches of `secret_patterns`, less what is dismissed or reviewed.
 
-    def __init__(
-        self, policy: Policy, baseline_tree: Tree, *, change: Policy | None = None, base: Tree | None = None
-    ) -> None:
-        self._scanner = Scanner(policy, change)
-        self._dismissals = Dismissals(self._scanner, baseline_tree, base)
+    `review` is called only for a file that has a match, since most commits have none.
+    """
 
-    @property
-    def baseline_problem(self) -> str | None:
-        """Why the baseline could not be read, if it was needed."""
-        return self._dismissals.baseline.problem
+    def __init__(self, policy: Policy, tree: GitTree | WorkingTree, review: Callable[[], "Review"]) -> None:
+        self._scanner = Scanner(policy)
+        self._dismissals = Dismissals(self._scanner, tree, None)
+        self._review = review
+        self.baseline = self._dismissals.baseline
 
     def find(self, path: str, data: bytes) -> list[Credential]:
-        """Raises `Unreadable` if the scan fails or meets a limit. Images and the like are no failure."""
-        try:
-            layers = Layers(self._scanner.without_own_patterns(path, data))
-            found = list(self._scanner.findings(layers))
-            placed = self._dismissals.remaining(path, layers.text, place(found, layers.text)) if found else []
-        except Unreadable:
-            raise
-        except Exception as error:  # Its message could quote the file.
-            raise Unreadable(f"the scanner failed ({type(error).__name__})") from None
-        for doubt in layers.doubts:
-            if not isinstance(doubt, Sealed):
-                raise doubt
         return [
-            Credential(rule, line, column, hash(canonical(value))) for rule, line, column, value in placed
+            Credential(m.rule, m.line, m.column, hash(canonical(m.value))) for m in self.matches(path, data)
+        ]
+
+    def matches(self, path: str, data: bytes) -> list[Match]:
+        """Raises `Unreadable` if the scan fails or meets a limit. Images and the like are no failure."""
+        scan = self._scanner.scan(data, path, personal=False)
+        doubts = [doubt for doubt in scan.doubts if not isinstance(doubt, Sealed)]
+        if not (scan.matches or doubts) or (review := self._review()).is_harmless_file(data):
+            return []
+        if doubts:
+            raise doubts[0]
+        return [
+            match
+            for match in self._dismissals.remaining(path, scan.text, scan.matches)
+            if not review.passes_check(path, match.value)
         ]

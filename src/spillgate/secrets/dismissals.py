@@ -4,10 +4,11 @@ import re
 
 from spillgate.errors import Unreadable
 from spillgate.files import decode_text
-from spillgate.repo.trees import Tree
+from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.baseline import BASELINE_NAME, Baseline
 from spillgate.secrets.detectors import emails
-from spillgate.secrets.scanner import Placed, Scanner
+from spillgate.secrets.match import Match
+from spillgate.secrets.scan import Scanner
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -19,19 +20,19 @@ _NEXT_LINE = rf"[ \t]*{_COMMENT}pragma: ?allowlist[ -]nextline[ -]secret\b"
 class Dismissals:
     """With a `base`, only what that commit already dismissed counts, so a change cannot excuse itself."""
 
-    def __init__(self, scanner: Scanner, tree: Tree, base: Tree | None) -> None:
+    def __init__(self, scanner: Scanner, tree: GitTree | WorkingTree, base: GitTree | None) -> None:
         self._base = base
         self.baseline = Baseline(base or tree, scanner)
 
-    def remaining(self, path: str, text: bytes, findings: list[Placed]) -> list[Placed]:
+    def remaining(self, path: str, text: bytes, matches: list[Match]) -> list[Match]:
         if b"pragma:" in text:
             hidden = self._hidden_lines(path, text.decode(errors="replace"))
-            findings = [finding for finding in findings if finding.line not in hidden]
+            matches = [match for match in matches if match.line not in hidden]
         if re.fullmatch(emails.ATTRIBUTION_FILES, path):
-            findings = [finding for finding in findings if finding.rule != emails.RULE]
+            matches = [match for match in matches if match.rule != emails.RULE]
         if path == BASELINE_NAME:
-            findings = [finding for finding in findings if not re.fullmatch(b"[0-9a-f]{40}", finding.value)]
-        return self.baseline.remaining(path, findings) if findings else []
+            matches = [match for match in matches if not re.fullmatch(b"[0-9a-f]{40}", match.value)]
+        return self.baseline.remaining(path, matches) if matches else []
 
     def _hidden_lines(self, path: str, text: str) -> set[int]:
         pragmas = _pragmas(text)

@@ -3,7 +3,10 @@
 import base64
 import hashlib
 import re
+from collections.abc import Callable
 from functools import lru_cache
+
+from spillgate.secrets.review_file import Kind
 
 SLOW_PREFIX = "$scrypt$ln=11,r=8,p=1$"
 # A value this short could be found again by guessing.
@@ -31,6 +34,14 @@ def known_digest(salt: str, value: bytes) -> str:
         return _salted(salt, b"known", value)
     key = hashlib.scrypt(value, salt=salt.encode(), n=2**11, r=8, p=1, dklen=33)
     return SLOW_PREFIX + base64.b64encode(key).decode()
+
+
+DIGESTS: dict[Kind, Callable[[str, bytes], str]] = {
+    "harmless-value": value_digest,
+    "harmless-file": file_digest,
+    "known-value": known_digest,
+    "known-file": file_digest,
+}
 
 
 def _salted(salt: str, purpose: bytes, data: bytes) -> str:

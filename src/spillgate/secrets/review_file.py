@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,7 +14,7 @@ REVIEW_NAME = ".spillgate-reviewed.json"
 MAX_REVIEW_BYTES = 50_000_000
 VERSION = 1
 
-Kind = Literal["harmless-value", "harmless-file", "known"]
+Kind = Literal["harmless-value", "harmless-file", "known-value", "known-file"]
 _Text = Annotated[str, Meta(min_length=1)]
 
 
@@ -70,7 +70,7 @@ def _diagnose(text: str) -> Unreadable:
             msgspec.convert(entry.plain(), ReviewEntry)
         except msgspec.ValidationError:
             wanted = (
-                "a path, a rule, a digest, a reason, and harmless-value, harmless-file or known as its kind"
+                f"a path, a rule, a digest, a reason, and one of these kinds: {', '.join(get_args(Kind))}"
             )
             return Unreadable(f"an entry must have just {wanted}", entry.line, entry.column)
     wrong = version if version and version.value != VERSION else document

@@ -6,10 +6,11 @@ from spillgate.errors import Missing, Unreadable
 from spillgate.files import stamp
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import Tree, WorkingTree
-from spillgate.secrets.review_digests import file_digest, known_digest, value_digest
+from spillgate.secrets.review_digests import DIGESTS
 from spillgate.secrets.review_file import (
     MAX_REVIEW_BYTES,
     REVIEW_NAME,
+    Kind,
     ReviewDocument,
     ReviewEntry,
     parse_review,
@@ -36,25 +37,30 @@ class Review:
             return cls(problem=error)
 
     def is_harmless(self, value: bytes) -> bool:
-        return bool(value.strip() and self._harmless) and value_digest(self.salt, value) in self._harmless
+        return bool(value.strip()) and self._has("harmless-value", value)
 
     def is_harmless_file(self, data: bytes) -> bool:
-        return bool(self._harmless_files) and file_digest(self.salt, data) in self._harmless_files
+        return self._has("harmless-file", data)
 
     def is_known(self, value: bytes) -> bool:
-        return bool(self._known) and known_digest(self.salt, value) in self._known
+        return self._has("known-value", value)
+
+    def is_known_file(self, data: bytes) -> bool:
+        """A secret file that cannot be indexed. It stays secret, but no longer puts other text in doubt."""
+        return self._has("known-file", data)
+
+    def passes_check(self, path: str, value: bytes) -> bool:
+        """Besides what was reviewed, that is the review file's own password hashes."""
+        is_own_digest = path == REVIEW_NAME and value.decode(errors="replace") in self._digests["known-value"]
+        return is_own_digest or self.is_harmless(value) or self.is_known(value)
+
+    def _has(self, kind: Kind, subject: bytes) -> bool:
+        digests = self._digests[kind]
+        return bool(digests) and DIGESTS[kind](self.salt, subject) in digests
 
     @cached_property
-    def _harmless(self) -> set[str]:
-        return {entry.digest for entry in self.entries if entry.kind == "harmless-value"}
-
-    @cached_property
-    def _harmless_files(self) -> set[str]:
-        return {entry.digest for entry in self.entries if entry.kind == "harmless-file"}
-
-    @cached_property
-    def _known(self) -> set[str]:
-        return {entry.digest for entry in self.entries if entry.kind == "known"}
+    def _digests(self) -> dict[Kind, set[str]]:
+        return {kind: {entry.digest for entry in self.entries if entry.kind == kind} for kind in DIGESTS}
 
 
 class GoverningReview:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from spillgate.agents.configs import HOME, Configs
 from spillgate.agents.destination import Destination
 from spillgate.agents.files import READERS
 from spillgate.agents.survey import survey
-from spillgate.agents.workspace import HOME, Workspace
 from spillgate.checks.agent_rules import finding_at, same_server
-from spillgate.checks.agents import review
+from spillgate.checks.agents import judge_all
 from spillgate.checks.finding import Finding
 from spillgate.checks.suppress import Suppressions
 from spillgate.errors import Unreadable
@@ -18,7 +18,6 @@ from spillgate.files import MAX_CONFIG_BYTES, read_regular
 from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import WorkingTree
-from spillgate.secrets.names import ignored_files
 
 _MOVED_FOLDERS = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".config": "XDG_CONFIG_HOME"}
 # Claude Code keeps its history in the file that lists its MCP servers.
@@ -48,18 +47,19 @@ class _MachineTree:
 
 
 def examine(repo: Repo, policy: Policy, home: Path, environ: Mapping[str, str]) -> Machine:
-    tree = _MachineTree(repo.root, [*repo.files(), *ignored_files(WorkingTree(repo))], home, environ)
-    workspace = Workspace(tree, policy, environ)
-    found = [destination for destination in survey(workspace) if not destination.gate]
-    findings = list(review(workspace, found))
+    inventory = WorkingTree(repo).inventory
+    tree = _MachineTree(repo.root, [*inventory.files, *inventory.ignored], home, environ)
+    configs = Configs(tree, policy, environ)
+    found = [destination for destination in survey(configs) if not destination.clearance]
+    findings = list(judge_all(configs, found))
     suppressions = Suppressions(policy.allow)
     for path in {finding.path for finding in findings}:
         with suppress(Unreadable):
             suppressions.note(path, tree.read(path))
     findings = [finding for finding in findings if not suppressions.silences(finding)]
     # Judged without the repository's own files, which is how every other repository sees them.
-    findings += _shared_router(Workspace(_MachineTree(repo.root, [], home, environ), policy, {}))
-    return Machine(findings, len(workspace.texts), any(_uses_router(each, policy) for each in found))
+    findings += _shared_router(Configs(_MachineTree(repo.root, [], home, environ), policy, {}))
+    return Machine(findings, len(configs.texts), any(_uses_router(each, policy) for each in found))
 
 
 def _place(name: str, home: Path, environ: Mapping[str, str]) -> Path:
@@ -72,7 +72,7 @@ def _uses_router(found: Destination, policy: Policy) -> bool:
     return same_server(found.url.text, policy.router)
 
 
-def _shared_router(elsewhere: Workspace) -> Iterator[Finding]:
+def _shared_router(elsewhere: Configs) -> Iterator[Finding]:
     policy = elsewhere.policy
     if not (policy.remote and policy.router_url):
         return

@@ -1,4 +1,4 @@
-"""Whether the router and both lanes answer."""
+"""Whether the router and both lanes answer, and the router's stored marks are sound."""
 
 from typing import Literal, NamedTuple
 
@@ -6,6 +6,8 @@ from spillgate.lanes.http import ProbeFailed, fetch, key_from
 from spillgate.lanes.local_probe import LocalProbe
 from spillgate.lanes.remote_probe import probe_remote
 from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy
+from spillgate.repo.git import Repo
+from spillgate.state.conversations import marks_problem
 
 _ROUTER_TIMEOUT_S = 2.0
 
@@ -16,9 +18,10 @@ class Probe(NamedTuple):
     detail: str
 
 
-def probe_all(policy: Policy, uses_router: bool) -> list[Probe]:
+def probe_all(repo: Repo, policy: Policy, uses_router: bool) -> list[Probe]:
     """A part that is absent is a problem only if an agent depends on it."""
-    return [_router(policy, uses_router), _local(policy, uses_router), _remote(policy)]
+    probes = [_router(policy, uses_router), _local(policy, uses_router), _remote(policy)]
+    return [*probes, Probe("marks", "problem", problem)] if (problem := marks_problem(repo)) else probes
 
 
 def _router(policy: Policy, uses_router: bool) -> Probe:

@@ -1,6 +1,6 @@
 # Annotates pull requests with what they bring in.
 name: check
-on: [push, pull_request]
+on: [push, pull_request, merge_group]
 permissions:
   contents: read
 
@@ -11,7 +11,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          fetch-depth: 2 # the base branch too
-      - uses: your-org/spillgate@v0.1.0
+          fetch-depth: 0 # the base too, however many commits a merge group has
+      - uses: your-org/spillgate@v0.2.0
         with:
           sarif-file: spillgate.sarif

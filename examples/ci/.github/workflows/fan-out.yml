@@ -21,7 +21,7 @@ jobs:
         with:
           persist-credentials: false
       - id: gate
-        uses: your-org/spillgate@v0.1.0
+        uses: your-org/spillgate@v0.2.0
         with:
           command: route
           jobs: jobs.yaml

@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: your-org/spillgate@v0.1.0
+      - uses: your-org/spillgate@v0.2.0
         env:
           SPILLGATE_REMOTE_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         with:

@@ -1,0 +1,66 @@
+"""Which entries of the review file no longer cover anything."""
+
+import os
+from contextlib import suppress
+from functools import partial
+from pathlib import PurePosixPath
+
+from spillgate.errors import Missing, Unreadable
+from spillgate.files import read_regular
+from spillgate.policy.model import Policy
+from spillgate.repo.git import Repo
+from spillgate.repo.trees import GitTree, WorkingTree
+from spillgate.secrets.dismissals import MAX_FILE_BYTES
+from spillgate.secrets.parallel import map_files
+from spillgate.secrets.review_digests import file_digest, known_digest, value_digest
+from spillgate.secrets.review_file import ReviewEntry
+from spillgate.secrets.reviewed import Review
+from spillgate.secrets.rules import is_personal
+from spillgate.secrets.scan import Scanner
+
+
+def unused_entries(repo: Repo, policy: Policy, review: Review) -> list[ReviewEntry]:
+    """Each is sought where it was reviewed, and only failing that in every other file."""
+    paths = set(WorkingTree(repo).paths)
+    left = _of_shared_files(repo, paths, review.entries)
+    named = paths & {entry.path for entry in left}
+    scanner = Scanner(policy)
+    for batch in (named, paths - named):
+        if left and batch:
+            scanner.warm()
+            look = partial(_digests_in, repo, scanner, review.salt, {entry.kind for entry in left})
+            used = set().union(*map_files(look, sorted(batch)))
+            left = [entry for entry in left if entry.digest not in used]
+    return left
+
+
+def _of_shared_files(repo: Repo, paths: set[str], entries: list[ReviewEntry]) -> list[ReviewEntry]:
+    """An ignored file, or one in a submodule, may exist only in someone else's checkout."""
+    absent = {entry.path for entry in entries} - paths
+    elsewhere = {path for path in absent if not paths.isdisjoint(map(str, PurePosixPath(path).parents))}
+    if repo.is_git and (asked := absent - elsewhere):
+        names = os.fsencode("\0".join(f"./{path}" for path in asked))
+        ignored = repo.git("check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=(0, 1, 128))
+        elsewhere.update(name.removeprefix("./") for name in os.fsdecode(ignored).split("\0"))
+    return [entry for entry in entries if entry.path not in elsewhere]
+
+
+def _digests_in(repo: Repo, scanner: Scanner, salt: str, kinds: set[str], path: str) -> set[str]:
+    data = b""
+    with suppress(Unreadable):
+        data = _content(repo, path)
+    digests = {file_digest(salt, data)} if kinds & {"harmless-file", "known-file"} else set()
+    for match in (*scanner.scan(data, path).matches, *scanner.scan(os.fsencode(path)).matches):
+        digests.add(value_digest(salt, match.value))
+        if "known-value" in kinds and not is_personal(match.rule):
+            digests.add(known_digest(salt, match.value))
+    return digests
+
+
+def _content(repo: Repo, path: str) -> bytes:
+    try:
+        return read_regular(repo.root / path, MAX_FILE_BYTES)
+    except Missing:
+        if not repo.is_git:
+            raise
+        return GitTree(repo).read(path, MAX_FILE_BYTES)  # Left out of a sparse checkout, or deleted just now.

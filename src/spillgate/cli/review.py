@@ -1,0 +1,170 @@
+"""`spillgate review`"""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import click
+import msgspec
+
+from spillgate.checks.review_draft import ReviewDraft, read_review
+from spillgate.checks.review_usage import unused_entries
+from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo, echo_json
+from spillgate.display import counted, quoted, suggestion
+from spillgate.errors import SpillgateError
+from spillgate.output.holds import count_files, hold_json, how_to_accept, render_holds
+from spillgate.policy.glob_mistakes import glob_mistake
+from spillgate.policy.globs import Allowlist, literal_glob
+from spillgate.policy.load import PolicyFile
+from spillgate.policy.model import NO_POLICY, Policy
+from spillgate.repo.git import Repo
+from spillgate.secrets.review_file import REVIEW_NAME, ReviewEntry
+from spillgate.secrets.rules import descriptions
+from spillgate.secrets.verdict import RULES
+from spillgate.setup.accepting import accept, record_known
+from spillgate.setup.holds import Checkout, Hold
+
+_FILES_ON_A_TERMINAL = 6
+_NOUNS = {
+    "harmless-value": "harmless value",
+    "harmless-file": "harmless file",
+    "known-value": "known secret",
+    "known-file": "known secret file",
+}
+
+
+@click.command("review")
+@click.argument("globs", nargs=-1, metavar="[GLOB]...")
+@click.option(
+    "--accept", "accepting", is_flag=True, help="Record what is now held under the globs as harmless."
+)
+@click.option("--reason", metavar="TEXT", help="Why it is harmless. It is recorded for other readers.")
+@click.option(
+    "--including",
+    multiple=True,
+    metavar="RULE",
+    help="Also accept this rule's findings, which are seldom harmless. Repeatable.",
+)
+@click.option("--known", is_flag=True, help="With --accept: let `check` pass them, but keep them local.")
+@click.option("--prune", is_flag=True, help="Remove the entries that no longer cover anything.")
+@policy_option
+@format_option()
+@click.pass_context
+def command(
+    ctx: click.Context,
+    globs: tuple[str, ...],
+    accepting: bool,
+    reason: str | None,
+    including: tuple[str, ...],
+    known: bool,
+    prune: bool,
+    policy_path: str | None,
+    output_format: str,
+) -> None:
+    """List what keeps the checkout from offloading, and record what is harmless.
+
+    On a terminal it asks about each finding. Exit 1 if anything is held.
+
+    \b
+    Examples:
+      spillgate review
+      spillgate review --accept 'docs/**' 'tests/**' --reason "Images and test passwords."
+      spillgate review --accept tests/certs --including secret-file --reason "Test keys."
+    """
+    reason = " ".join((reason or "").split())
+    if accepting and not (globs and reason):
+        raise click.UsageError("--accept needs at least one glob, and --reason.")
+    if not accepting and (reason or including or known):
+        raise click.UsageError("--reason, --including and --known need --accept.")
+    if prune and (accepting or globs):
+        raise click.UsageError("--prune goes alone.")
+    repo = Repo.find()
+    policy = PolicyFile.locate(repo, policy_path).load_optional(bool(policy_path)) or NO_POLICY
+    read_review(repo)
+    if prune:
+        _prune(repo, policy, output_format)
+        return
+    _require_rules(including, policy)
+    checkout = Checkout(repo, policy)
+    wanted = _selection(checkout, globs)
+    if accepting and known:
+        holds = checkout.holds(wanted)
+        added = record_known(checkout, holds, reason)
+    elif accepting:
+        added, holds = accept(checkout, wanted, including, reason)
+    else:
+        added, holds = [], checkout.holds(wanted)
+    acceptable = any(hold.can_be_accepted for hold in holds)
+    if (
+        acceptable
+        and not accepting
+        and output_format == "text"
+        and sys.stdin.isatty()
+        and sys.stdout.isatty()
+    ):
+        from spillgate.cli.review_walk import Walk
+
+        echo("\n".join(render_holds(holds, _FILES_ON_A_TERMINAL)))
+        added = Walk(checkout).through(holds)
+        checkout = Checkout(repo, policy)
+        holds = checkout.holds(wanted)
+    _show(checkout, holds, added, not globs, output_format)
+    ctx.exit(1 if holds and not (accepting and added) else 0)
+
+
+def _selection(checkout: Checkout, globs: Sequence[str]) -> Callable[[str], bool]:
+    """A path that exists is taken as it is typed, from the working folder. Any other is a glob."""
+    patterns = []
+    for glob in globs:
+        if os.path.lexists(glob):
+            name = checkout.repo.relative(os.path.abspath(glob))
+            if name is None:
+                raise SpillgateError(f"{quoted(glob)} is outside the repository")
+            glob = literal_glob(name) if name else "**"
+        elif mistake := glob_mistake(glob):
+            raise SpillgateError(f"the glob {quoted(glob)} {mistake[0]}. {mistake[1]}")
+        elif not glob.startswith("!") and not checkout.has_file(Allowlist([glob]).admits):
+            raise SpillgateError(f"no file matches {quoted(glob)}; globs start at the repository's root")
+        patterns.append(glob)
+    return Allowlist(patterns).admits if patterns else lambda _: True
+
+
+def _require_rules(named: Sequence[str], policy: Policy) -> None:
+    rules = [*descriptions(), *RULES, *policy.secret_patterns] if named else []
+    for rule in named:
+        if rule not in rules:
+            raise SpillgateError(f"there is no rule {quoted(rule)}. {suggestion(rule, rules)}")
+
+
+def _prune(repo: Repo, policy: Policy, output_format: str) -> None:
+    if unused := unused_entries(repo, policy, read_review(repo)):
+        draft = ReviewDraft(repo)
+        draft.remove(unused)
+        draft.save()
+    if output_format == "json":
+        echo_json({"removed": msgspec.to_builtins(unused)})
+    else:
+        echo(f"Removed {len(unused):,} unused {'entry' if len(unused) == 1 else 'entries'}.")
+
+
+def _show(
+    checkout: Checkout, holds: list[Hold], added: list[ReviewEntry], is_whole: bool, output_format: str
+) -> None:
+    if output_format == "json":
+        echo_json({"held": [*map(hold_json, holds)], "recorded": msgspec.to_builtins(added)})
+        return
+    lines = [
+        *render_holds(holds, _FILES_ON_A_TERMINAL if sys.stdout.isatty() else None),
+        *how_to_accept(holds),
+    ]
+    if added:
+        kinds = Counter(entry.kind for entry in added)
+        recorded = " and ".join(counted(count, _NOUNS[kind]) for kind, count in kinds.items())
+        lines.append(f"Recorded {recorded}. Commit {REVIEW_NAME}, and restart any router that is running.")
+    if holds:
+        lines.append(f"Held: {counted(count_files(holds), 'file')}. `run --sandbox` leaves held files out.")
+    else:
+        lines.append("Nothing holds the checkout back." if is_whole else "Nothing is held there.")
+    echo("\n".join(lines))

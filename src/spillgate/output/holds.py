@@ -1,0 +1,84 @@
+"""What holds a checkout back, for people and as data."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import click
+
+from spillgate.display import counted, printable
+from spillgate.secrets.review_limits import SECRET_FILE
+from spillgate.secrets.rules import descriptions
+from spillgate.secrets.verdict import RULES
+from spillgate.setup.holds import KNOWN_DIGESTS, UNDER_GLOBS, Hold
+
+_MEANINGS = {
+    UNDER_GLOBS: "The policy calls these secret. Only a ! glob in secret_globs frees one.",
+    KNOWN_DIGESTS: "It has digests of short secrets that are known, and someone could guess against them.",
+    SECRET_FILE: "Files with such a name usually hold keys or passwords.",
+    "outside-remote-paths": "remote.paths in the policy does not list these.",
+}
+_MOST_UNACCEPTABLE = 20
+
+
+def meaning(cause: str) -> str:
+    if description := descriptions().get(cause):
+        return description.sentence
+    return _MEANINGS.get(cause) or (RULES[cause][0] if cause in RULES else "A match of secret_patterns.")
+
+
+def by_cause(holds: Iterable[Hold]) -> dict[str, list[Hold]]:
+    """What a review can accept comes first."""
+    groups: dict[str, list[Hold]] = {}
+    for hold in sorted(holds, key=lambda hold: (not hold.can_be_accepted, hold.cause, hold.path)):
+        groups.setdefault(hold.cause, []).append(hold)
+    return groups
+
+
+def count_files(holds: Iterable[Hold]) -> int:
+    return len({hold.path for hold in holds})
+
+
+def render_holds(holds: Sequence[Hold], most_files: int | None = None) -> Iterator[str]:
+    for cause, group in by_cause(holds).items():
+        files: dict[str, list[Hold]] = {}
+        for hold in group:
+            files.setdefault(hold.path, []).append(hold)
+        yield f"{click.style(printable(cause), bold=True)}, {counted(len(files), 'file')}. {meaning(cause)}"
+        shown = list(files.values())[
+            : most_files or (None if group[0].can_be_accepted else _MOST_UNACCEPTABLE)
+        ]
+        yield from (f"  {place(each)}" for each in shown)
+        if len(shown) < len(files):
+            yield f"  and {len(files) - len(shown):,} more; `spillgate review --format json` lists all"
+        yield ""
+
+
+def place(holds: Sequence[Hold]) -> str:
+    """The holds are all in one file."""
+    first = holds[0]
+    lines = [str(line) for line in dict.fromkeys(hold.line for hold in holds) if line]
+    where = f":{','.join(lines[:8])}{',...' * (len(lines) > 8)}" if lines else ""
+    return (
+        printable(first.path) + where + " (in its name)" * first.is_in_name + " (ignored)" * first.is_ignored
+    )
+
+
+def how_to_accept(holds: Sequence[Hold]) -> Iterator[str]:
+    acceptable = [hold for hold in holds if hold.can_be_accepted]
+    if acceptable:
+        yield "To record those that are harmless: spillgate review --accept GLOB... --reason TEXT"
+    if strong := sorted({hold.cause for hold in acceptable if hold.needs_including}):
+        options = " ".join(f"--including {shlex.quote(printable(cause))}" for cause in strong)
+        yield f"Some are seldom harmless, and are taken only if you name their rule: {options}"
+
+
+def hold_json(hold: Hold) -> dict[str, Any]:
+    return {
+        "path": printable(hold.path),
+        "line": hold.line,
+        "rule": hold.cause,
+        "ignored": hold.is_ignored,
+        "can_be_accepted": hold.can_be_accepted,
+        "needs_including": hold.can_be_accepted and hold.needs_including,
+    }

@@ -1,0 +1,99 @@
+"""Recording holds in the review file."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from spillgate.checks.review_draft import ReviewDraft
+from spillgate.errors import Unreadable
+from spillgate.repo.trees import WorkingTree
+from spillgate.secrets.baseline import Baseline
+from spillgate.secrets.match import canonical
+from spillgate.secrets.review_file import Kind, ReviewEntry
+from spillgate.secrets.review_limits import NOT_INDEXED, PROTECTED_CONTENT, SECRET_FILE
+from spillgate.secrets.rules import is_personal
+from spillgate.setup.holds import Checkout, Hold
+
+
+class Accepted(NamedTuple):
+    added: list[ReviewEntry]
+    left: list[Hold]
+    """What still holds the files that were asked about."""
+
+
+def accept(
+    checkout: Checkout, wanted: Callable[[str], bool], including: Collection[str], reason: str
+) -> Accepted:
+    """Lifting one hold can show another, as when an archive has a password in it, so this goes in rounds."""
+    added = _take_over_baseline(checkout, wanted, reason)
+    holds = checkout.holds(wanted)
+    while True:
+        allowed = [h for h in holds if h.can_be_accepted and (h.cause in including or not h.needs_including)]
+        # Once a file is harmless, what merely quotes it needs no entry.
+        files = [hold for hold in allowed if hold.cause == SECRET_FILE]
+        new = record_harmless(checkout, files or allowed, reason)
+        if not new:
+            return Accepted(added, holds)
+        added += new
+        checkout = Checkout(checkout.repo, checkout.policy)
+        holds = checkout.holds({hold.path for hold in holds}.__contains__)
+
+
+def record_harmless(checkout: Checkout, holds: Collection[Hold], reason: str) -> list[ReviewEntry]:
+    draft = ReviewDraft(checkout.repo)
+    for hold in holds:
+        if hold.match:
+            draft.add("harmless-value", hold.match.value, hold.path, hold.match.rule, reason)
+        else:
+            kind: Kind = "known-file" if hold.cause == NOT_INDEXED else "harmless-file"
+            draft.add(kind, checkout.content(hold.path), hold.path, hold.cause, reason)
+    added = _saved(draft)
+    if names := [hold.path for hold in holds if hold.cause == SECRET_FILE]:
+        added += _record_values_of(Checkout(checkout.repo, checkout.policy), names, reason)
+    return added
+
+
+def record_known(checkout: Checkout, holds: Iterable[Hold], reason: str) -> list[ReviewEntry]:
+    draft = ReviewDraft(checkout.repo)
+    for hold in filter(fails_check, holds):
+        assert hold.match
+        draft.add("known-value", hold.match.value, hold.path, hold.match.rule, reason)
+    return _saved(draft)
+
+
+def fails_check(hold: Hold) -> bool:
+    """Whether "known, and still secret" would change anything for it."""
+    if hold.match is None or hold.is_ignored or hold.is_in_name or not hold.can_be_accepted:
+        return False
+    return hold.match.rule != PROTECTED_CONTENT and not is_personal(hold.match.rule)
+
+
+def _record_values_of(checkout: Checkout, names: list[str], reason: str) -> list[ReviewEntry]:
+    """A request that quotes a harmless file is known only by the values in it."""
+    scanner = checkout.classifier.scanner
+    draft = ReviewDraft(checkout.repo)
+    for name in names:
+        for match in scanner.scan(checkout.content(name), name).matches:
+            if not checkout.is_protected(match.value):
+                draft.add("harmless-value", match.value, name, match.rule, reason)
+    return _saved(draft)
+
+
+def _take_over_baseline(checkout: Checkout, wanted: Callable[[str], bool], reason: str) -> list[ReviewEntry]:
+    """Audited values that only git's history ties to their entries. A shallow clone would hold them."""
+    scanner = checkout.classifier.scanner
+    baseline = Baseline(WorkingTree(checkout.repo), scanner)
+    draft = ReviewDraft(checkout.repo)
+    for name in filter(wanted, baseline.audited().keys() & checkout.names):
+        if not checkout.classifier.is_under_globs(name) and (values := baseline.values_from_history(name)):
+            with suppress(Unreadable):
+                for match in scanner.scan(checkout.content(name), name).matches:
+                    if canonical(match.value) in values and not checkout.is_protected(match.value):
+                        draft.add("harmless-value", match.value, name, match.rule, reason)
+    return _saved(draft)
+
+
+def _saved(draft: ReviewDraft) -> list[ReviewEntry]:
+    if draft.added:
+        draft.save()
+    return draft.added
