@@ -8,19 +8,21 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import BIN, PROJECT, TAG, need, token
+from support import BIN, PROJECT, TAG, need, random_text, token
 
 EXAMPLES = PROJECT / "examples/ci"
 # Stands in for the agent: says what it was given, and asks the model if it was pointed at one.
 AGENT = f"""#!{sys.executable}
 import json, os, pathlib, sys, urllib.request
-prompt = sys.stdin.read()
+prompt = sys.stdin.read() or sys.argv[-1]
 files = sorted(str(path) for path in pathlib.Path().rglob("*") if path.is_file() and ".git" not in path.parts)
 print("AGENT", json.dumps({{"args": sys.argv[1:], "prompt": prompt, "files": files}}))
 if base := os.environ.get("ANTHROPIC_BASE_URL"):
     body = json.dumps({{"model": "m", "messages": [{{"role": "user", "content": prompt}}]}}).encode()
     headers = {{"Content-Type": "application/json"}}
     urllib.request.urlopen(urllib.request.Request(base + "/v1/messages", body, headers))
+if "acceptEdits" in sys.argv:
+    pathlib.Path("docs/guide.md").write_text("# The guide\\n")
 """
 ARTIFACT_ACTION = """\
 name: stand-in
@@ -63,7 +65,7 @@ def use_loopback_lanes(project, **keys):
 @pytest.fixture
 def act(project, tmp_path, release, offline_pip):
     program, unshare = need("act"), need("unshare")
-    files = {"bin/claude": AGENT, "bin/npm": "#!/bin/sh\n"}
+    files = {"bin/claude": AGENT, "bin/npm": "#!/bin/sh\n", "bin/sudo": "#!/bin/sh\n"}
     files |= {"up/action.yml": ARTIFACT_ACTION % UPLOAD, "down/action.yml": ARTIFACT_ACTION % DOWNLOAD}
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -110,7 +112,16 @@ def act(project, tmp_path, release, offline_pip):
             tmp_path / "event.json",
         ]
         command += ["--no-cache-server", "--action-offline-mode", "--container-daemon-socket", "-"]
-        command += ["-s", "GITHUB_TOKEN=none-at-all", "--env-file", os.devnull, "--secret-file", os.devnull]
+        command += [
+            "-s",
+            f"SPILLGATE_REMOTE_API_KEY={random_text(24)}",
+            "-s",
+            "GITHUB_TOKEN=none-at-all",
+            "--env-file",
+            os.devnull,
+            "--secret-file",
+            os.devnull,
+        ]
         command += [f"--local-repository={name}={folder}" for name, folder in stand_ins.items()]
         done = subprocess.run(command, cwd=project.root, env=environment, capture_output=True, text=True)
         assert (tmp_path / "posts.json").exists(), done.stderr
@@ -162,6 +173,18 @@ def test_a_gated_agent_does_not_start_on_a_secret(project, act):
     use_loopback_lanes(project)
     run = act("gated-agent")
     assert (run.status, run.agents, run.outputs["reason"]) == (0, [], "secret_stays_local")
+
+
+def test_the_nightly_job_offloads_beside_images_and_test_keys(project, act, tmp_path):
+    need("bwrap")
+    held = {"docs/logo.png": b"\x89PNG\0\xff", "tests/tls.key": "made up\n", "tests/ci.txt": token()}
+    project.write(held)
+    use_loopback_lanes(project)
+    run = act("nightly")
+    assert (run.status, run.outputs["withheld"], len(run.posts["remote"])) == (0, "4", 1), run.text
+    assert "docs/guide.md" in run.agents[0]["files"] and held.keys().isdisjoint(run.agents[0]["files"])
+    project.git("apply", tmp_path / "home/patch/changes.patch")
+    assert (project.root / "docs/guide.md").read_text() == "# The guide\n"
 
 
 def test_fan_out(project, act):

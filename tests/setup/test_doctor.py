@@ -1,7 +1,8 @@
 import json
+import re
 
 import pytest
-from support import Scratch, free_port, need, token
+from support import PROJECT, Scratch, free_port, need, token
 
 AWAY = "https://llm.example.com"
 
@@ -59,6 +60,14 @@ def test_a_home_config_must_not_name_a_router_that_can_offload(repo, home, lanes
     assert doctor(repo, home)[0] == []
     repo.policy(**lanes.keys, router_url=router)
     assert doctor(repo, home)[0] == [("remote-endpoint", "~/.claude/settings.json")]
+
+
+def test_the_documented_codex_set_up_passes(repo, home, lanes, router):
+    manual = "".join(page.read_text(encoding="utf-8") for page in sorted(PROJECT.glob("docs/*.md")))
+    config = re.search(r"```toml\n([^`]*model_providers\.spillgate[^`]*)```", manual)[1]
+    home.write({".codex/config.toml": config.replace("http://127.0.0.1:7466", router)})
+    repo.policy(**lanes.keys, router_url=router)
+    assert doctor(repo, home) == ([], {"router": "ok", "local": "ok", "remote": "ok"})
 
 
 def test_a_router_that_is_down_matters_once_an_agent_uses_it(repo, home, lanes):

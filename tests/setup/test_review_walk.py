@@ -54,9 +54,16 @@ def test_a_folder_is_answered_at_once_but_not_its_tokens(repo):
     repo.commit({f"docs/{n}.png": b"\x89PNG\0\xff" * n for n in (1, 2, 3)})
     repo.commit({f"docs/{n}.txt": token(n) for n in (1, 2)})
     status, shown = on_a_terminal(repo, "a", "Images.", "a", "h", "Revoked.", "h", "")
-    assert "all 3 of this rule in docs/" in shown and "is not one of" in shown
+    assert "the 3 of this rule in docs/" in shown and "is not one of" in shown
     assert (status, [reason for _, _, reason in recorded(repo)].count("Revoked.")) == (0, 2)
     assert "Nothing holds the checkout back." in shown
+
+
+def test_a_quote_of_a_harmless_file_is_not_asked_about(repo):
+    line = "GREETING=the quick larkspur freight depot opens at dawn\n"
+    repo.commit({"tests/.env.test": line, "README.md": line})
+    status, shown = on_a_terminal(repo, "h", "Test settings.")
+    assert (status, "[1/2] secret-file" in shown, "[2/2]" in shown) == (0, True, False)
 
 
 def test_quitting_keeps_the_answers_so_far(repo):

@@ -28,21 +28,15 @@ def enter_checkout(working_directory: str) -> None:
     elif root != here and working_directory != ".":
         # `check` takes the default of `paths` for the whole checkout, as later steps can read all of it.
         raise SpillgateError("working-directory must be the top of a checkout; name its subfolders in paths")
-    elif root.is_relative_to(os.path.realpath(os.environ.get("GITHUB_WORKSPACE", here))) and _is_foreign(
-        root
-    ):
+    elif root.is_relative_to(os.path.realpath(os.environ.get("GITHUB_WORKSPACE", here))):
         _trust_every_owner()
-
-
-def _is_foreign(root: Path) -> bool:
-    return hasattr(os, "geteuid") and {root.stat().st_uid, (root / ".git").lstat().st_uid} != {os.geteuid()}
 
 
 def _trust_every_owner() -> None:
     """In a `container:` job the workspace belongs to the runner's user, so git calls its ownership dubious.
 
     Before 2.38, git takes safe.directory only from a global or system file (git-config(1)). So this step gets
-    a global file of its own, which includes the user's.
+    a global file of its own, which includes the user's. actions/checkout does the same for its own step.
     """
     xdg = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/config")
     given = os.environ.get("GIT_CONFIG_GLOBAL")

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import click
 import msgspec
@@ -96,21 +96,19 @@ def command(
         added, holds = accept(checkout, wanted, including, reason)
     else:
         added, holds = [], checkout.holds(wanted)
-    acceptable = any(hold.can_be_accepted for hold in holds)
-    if (
-        acceptable
-        and not accepting
-        and output_format == "text"
-        and sys.stdin.isatty()
-        and sys.stdout.isatty()
-    ):
+    is_walked = not accepting and output_format == "text" and _can_ask_about(holds)
+    if is_walked:
         from spillgate.cli.review_walk import Walk
 
-        echo("\n".join(render_holds(holds, _FILES_ON_A_TERMINAL)))
+        echo("\n".join(render_holds(holds, _FILES_ON_A_TERMINAL)).rstrip())
         added = Walk(checkout).through(holds)
-        checkout = Checkout(repo, policy)
-        holds = checkout.holds(wanted)
-    _show(checkout, holds, added, not globs, output_format)
+        holds = Checkout(repo, policy).holds(wanted)
+    if output_format == "json":
+        echo_json({"held": [*map(hold_json, holds)], "recorded": msgspec.to_builtins(added)})
+    else:
+        most = _FILES_ON_A_TERMINAL if sys.stdout.isatty() else None
+        listing = [] if is_walked else [*render_holds(holds, most), *how_to_accept(holds)]
+        echo("\n".join([*listing, *_closing(holds, added, is_whole=not globs)]))
     ctx.exit(1 if holds and not (accepting and added) else 0)
 
 
@@ -149,22 +147,17 @@ def _prune(repo: Repo, policy: Policy, output_format: str) -> None:
         echo(f"Removed {len(unused):,} unused {'entry' if len(unused) == 1 else 'entries'}.")
 
 
-def _show(
-    checkout: Checkout, holds: list[Hold], added: list[ReviewEntry], is_whole: bool, output_format: str
-) -> None:
-    if output_format == "json":
-        echo_json({"held": [*map(hold_json, holds)], "recorded": msgspec.to_builtins(added)})
-        return
-    lines = [
-        *render_holds(holds, _FILES_ON_A_TERMINAL if sys.stdout.isatty() else None),
-        *how_to_accept(holds),
-    ]
+def _can_ask_about(holds: list[Hold]) -> bool:
+    is_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    return is_terminal and any(hold.can_be_accepted for hold in holds)
+
+
+def _closing(holds: list[Hold], added: list[ReviewEntry], is_whole: bool) -> Iterator[str]:
     if added:
         kinds = Counter(entry.kind for entry in added)
         recorded = " and ".join(counted(count, _NOUNS[kind]) for kind, count in kinds.items())
-        lines.append(f"Recorded {recorded}. Commit {REVIEW_NAME}, and restart any router that is running.")
+        yield f"Recorded {recorded}. Commit {REVIEW_NAME}, and restart any router that is running."
     if holds:
-        lines.append(f"Held: {counted(count_files(holds), 'file')}. `run --sandbox` leaves held files out.")
+        yield f"Held: {counted(count_files(holds), 'file')}. `run --sandbox` leaves held files out."
     else:
-        lines.append("Nothing holds the checkout back." if is_whole else "Nothing is held there.")
-    echo("\n".join(lines))
+        yield "Nothing holds the checkout back." if is_whole else "Nothing is held there."

@@ -1,7 +1,7 @@
 """`spillgate review` on a terminal: one question for each held value or file."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import click
 
@@ -10,9 +10,10 @@ from spillgate.console import echo
 from spillgate.display import counted, printable
 from spillgate.errors import Unreadable
 from spillgate.output.holds import by_cause, meaning, place
+from spillgate.secrets.masking import mask
 from spillgate.secrets.match import Match, canonical
 from spillgate.secrets.review_file import ReviewEntry
-from spillgate.secrets.review_limits import NOT_INDEXED
+from spillgate.secrets.review_limits import NOT_INDEXED, SECRET_FILE
 from spillgate.secrets.scan import MASK, masked
 from spillgate.setup.accepting import fails_check, record_harmless, record_known
 from spillgate.setup.holds import Checkout, Hold
@@ -47,8 +48,17 @@ class Walk:
                 question = [hold for each in (question, *alike) for hold in each]
             if answer in "hak":
                 added += self._record(question, is_known=answer == "k")
+                if question[0].cause == SECRET_FILE:
+                    pending = deque(self._still_open(pending))
         echo()
         return added
+
+    def _still_open(self, questions: Collection[_Question]) -> list[_Question]:
+        """What only quoted a file that is now harmless needs no answer."""
+        self._checkout = Checkout(self._checkout.repo, self._checkout.policy)
+        asked = {(hold.path, hold.line) for question in questions for hold in question}
+        holds = self._checkout.holds({path for path, _ in asked}.__contains__)
+        return _questions([hold for hold in holds if (hold.path, hold.line) in asked])
 
     def _show(self, question: _Question, progress: str) -> None:
         cause = question[0].cause
@@ -73,6 +83,7 @@ class Walk:
         line = masked(scan.text, scan.matches).split("\n")[match.line - 1]
         for each in scan.matches:  # A value may stand again where no rule finds it.
             line = line.replace(each.value.decode(errors="replace"), MASK)
+        line = mask(line)  # Before it is cut, since half a secret would not be recognised.
         start = max(line.rfind(MASK, 0, match.column + len(MASK)) - _LINE_WIDTH // 2, 0)
         return printable(line[start : start + _LINE_WIDTH].expandtabs(4).strip())
 
@@ -93,7 +104,7 @@ def _questions(holds: Sequence[Hold]) -> list[_Question]:
     for group in by_cause(hold for hold in holds if hold.can_be_accepted).values():
         for hold in group:
             questions.setdefault(canonical(hold.match.value) if hold.match else hold.path, []).append(hold)
-    return list(questions.values())
+    return sorted(questions.values(), key=lambda question: question[0].cause != SECRET_FILE)
 
 
 def _top_folder(hold: Hold) -> str:
@@ -111,11 +122,16 @@ def _ask(question: _Question, alike: int) -> str:
     choices = {"h": "have other work offload all the same" if is_doubt else "harmless"}
     if any(map(fails_check, question)):
         choices["k"] = "known, and still secret"
-    choices["s"] = "skip"
+    choices |= {"s": "skip", "q": "quit"}
+    echo(_menu(choices))
     if alike:
+        for_all = {"a": "all harmless", "n": "skip all"}
         where = printable(_top_folder(question[0])) or "the top folder"
-        choices |= {"a": f"all {alike + 1:,} of this rule in {where} are harmless", "n": "skip them all"}
-    choices["q"] = "quit"
-    echo("  ".join(f"[{click.style(key, bold=True)}] {text}" for key, text in choices.items()))
+        echo(f"{_menu(for_all)}  (the {alike + 1:,} of this rule in {where})")
+        choices |= for_all
     answers = click.Choice(list(choices), case_sensitive=False)
     return str(click.prompt("Answer", type=answers, default="s", show_choices=False))
+
+
+def _menu(choices: dict[str, str]) -> str:
+    return "  ".join(f"[{click.style(key, bold=True)}] {text}" for key, text in choices.items())

@@ -9,6 +9,7 @@ from spillgate.agents.configs import HOME, Configs
 from spillgate.agents.destination import Destination
 from spillgate.agents.files import READERS
 from spillgate.agents.survey import survey
+from spillgate.agents.tools import codex
 from spillgate.checks.agent_rules import finding_at, same_server
 from spillgate.checks.agents import judge_all
 from spillgate.checks.finding import Finding
@@ -76,7 +77,10 @@ def _shared_router(elsewhere: Configs) -> Iterator[Finding]:
     policy = elsewhere.policy
     if not (policy.remote and policy.router_url):
         return
-    urls = (found.url for found in survey(elsewhere) if _uses_router(found, policy))
+    # Codex takes a provider only from the home folder. It says which folder it works in, and the router keeps
+    # another repository's requests local.
+    others = (found for found in survey(elsewhere) if found.tool != codex.TOOL)
+    urls = (found.url for found in others if _uses_router(found, policy))
     for url in {(url.path, url.keys): url for url in urls}.values():
         message = (
             f"{url.name} sends every repository's work to this repository's router, which can offload it "
