@@ -6,10 +6,13 @@ from typing import Literal, NamedTuple
 
 Api = Literal["chat", "responses", "messages"]
 """OpenAI's Chat Completions and Responses, and Anthropic's Messages."""
-Need = Literal["reasoning_text", "thought_signature", "max_completion_tokens"]
-"""What a vendor asks of a request beyond its API's usual rules. `proxy/fitting.py` supplies each."""
+Need = Literal[
+    "reasoning_text", "thought_signature", "max_completion_tokens", "plain_schemas", "short_call_ids"
+]
+"""What a vendor asks of a request beyond its API's usual rules. `proxy/outgoing/` supplies each."""
 
 APIS: tuple[Api, ...] = ("chat", "responses", "messages")
+API_PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
 LOOPBACK = "localhost"
 
 
@@ -33,7 +36,9 @@ class Provider(NamedTuple):
     """X stands for the variables X_API_KEY and X_API_BASE."""
     other_keys: str = ""
     apis: Mapping[Api, ApiBase] = {}
-    """Empty when they have not been checked."""
+    """The first is the one to translate into. Empty when they have not been checked."""
+    apis_follow_model: bool = False
+    """It serves Claude through Messages alone, and other models through the other APIs alone."""
     api_hosts: str = ""
     """A pattern for the hosts that serve `apis`, if `host` is not the only one."""
     needs: tuple[Need, ...] = ()
@@ -54,7 +59,8 @@ def _openai_apis(path: str, key_header: str = "authorization") -> dict[Api, ApiB
 # Source: the openai SDK. Its reasoning models refuse `max_tokens` (completion_create_params.py).
 OPENAI = Provider(
     "api.openai.com", "openai textcompletionopenai", "openai.com", "OPENAI CODEX",
-    apis=_openai_apis("/v1"), api_hosts=r"(\w+\.)?api\.openai\.com", needs=("max_completion_tokens",),
+    apis={"responses": ApiBase("/v1"), "chat": ApiBase("/v1")},
+    api_hosts=r"(\w+\.)?api\.openai\.com", needs=("max_completion_tokens",),
     model_tools={r"-search-(preview|api)|deep-research": "web_search"},
     field_tools={"web_search_options": "web_search"},
 )  # fmt: skip
@@ -68,7 +74,7 @@ ANTHROPIC = Provider(
 GEMINI = Provider(
     "generativelanguage.googleapis.com", "gemini google geminicli", "google.com googleapis.com",
     "GEMINI GOOGLE GOOGLE_GENERATIVE_AI PALM",
-    apis={"chat": ApiBase("/v1beta/openai")}, needs=("thought_signature",),
+    apis={"chat": ApiBase("/v1beta/openai")}, needs=("thought_signature", "plain_schemas"),
 )  # fmt: skip
 VERTEX = Provider(
     "aiplatform.googleapis.com", "vertexai vertexaibeta googlevertex googlevertexanthropic gcpvertexai"
@@ -78,7 +84,7 @@ BEDROCK = Provider(
     "bedrock-runtime.amazonaws.com", "bedrock amazonbedrock awsbedrock bedrockconverse", "amazonaws.com",
     other_keys="AWS_BEARER_TOKEN_BEDROCK",
     apis={**_openai_apis("/openai/v1"), "messages": ApiBase("/anthropic/v1")},
-    api_hosts=r"bedrock-runtime\.[\w-]+\.amazonaws\.com",
+    api_hosts=r"bedrock-runtime\.[\w-]+\.amazonaws\.com", apis_follow_model=True,
 )  # fmt: skip
 
 PROVIDERS = (
@@ -87,14 +93,14 @@ PROVIDERS = (
     Provider(
         "bedrock-mantle.api.aws", "bedrockmantle", "api.aws", "BEDROCK_MANTLE",
         apis={**_openai_apis("/v1"), "messages": ApiBase("/anthropic/v1")},
-        api_hosts=r"bedrock-mantle\.[\w-]+\.api\.aws",
+        api_hosts=r"bedrock-mantle\.[\w-]+\.api\.aws", apis_follow_model=True,
     ),
     # Source: lib/azure.py in the openai SDK, and foundry.py in the anthropic SDK.
     Provider(
         "openai.azure.com", "azure azureai azureopenai", "azure.com microsoft.com",
         "AZURE AZURE_AI AZURE_OPENAI ANTHROPIC_FOUNDRY", "AZURE_AD_TOKEN AZURE_OPENAI_AD_TOKEN",
         apis={**_openai_apis("/openai/v1", "api-key"), "messages": ApiBase("/anthropic/v1", "x-api-key")},
-        api_hosts=r"[\w-]+\.(openai|services\.ai|cognitiveservices)\.azure\.com",
+        api_hosts=r"[\w-]+\.(openai|services\.ai|cognitiveservices)\.azure\.com", apis_follow_model=True,
         needs=("max_completion_tokens",), field_tools={"data_sources": "file_search"},
     ),
     # Source: openrouter.ai/docs, "API reference" and "Web search".
@@ -128,7 +134,7 @@ PROVIDERS = (
     Provider("opencode.ai", "opencode opencodego", "opencode.ai", "OPENCODE"),
     Provider("api.kilo.ai", "kilo kilocode", "kilo.ai kilocode.ai", "KILO KILOCODE"),
     Provider("ollama.com", "ollamacloud", "ollama.ai ollama.com", "OLLAMA"),
-    Provider("api.mistral.ai", "mistral", "mistral.ai", "MISTRAL MISTRAL_AZURE"),
+    Provider("api.mistral.ai", "mistral", "mistral.ai", "MISTRAL MISTRAL_AZURE", needs=("short_call_ids",)),
     Provider("codestral.mistral.ai", "codestral textcompletioncodestral", "", "CODESTRAL"),
     Provider(
         "api.together.xyz", "together togetherai", "together.ai together.xyz",

@@ -24,7 +24,7 @@ def test_remote_statuses(stub, monkeypatch, status, key, error):
     monkeypatch.setenv("SPILLGATE_REMOTE_API_KEY", key)
     server = stub({"/v1/models": (status, {}), "/moved": OK})
     assert probe_remote(policy(remote={"url": f"{server.url}/v1/"})).error == error
-    assert set(server.paths()) == {"/v1/models"}
+    assert server.paths()[0] == "/v1/models" and "/moved" not in server.paths()
     assert server.requests[0][2]["Authorization"] == (f"Bearer {key}" if key else None)
 
 

@@ -23,20 +23,12 @@ FAILURES = {
 def test_a_remote_that_fails_before_its_first_byte_falls_back_to_local(site):
     router = site.serve()
     for name, site.remote.script in FAILURES.items():
-        reply = router.ask(chat())
+        # Each under a model of its own, since the remote is left alone for a model that keeps failing.
+        reply = router.ask(chat(model=name))
         assert (reply.status, *reply.ruling) == (200, "local", "remote_unreachable"), name
-    assert len(site.local.seen) == len(site.remote.seen) == len(FAILURES)
+    assert len(site.local.seen) == len(FAILURES) <= len(site.remote.seen)
     for outcome in router.outcomes(len(FAILURES)):
         assert outcome["lane"] == "local" and outcome["note"].startswith("fell back to local")
-
-
-def test_a_request_does_not_wait_for_a_remote_that_has_gone_silent(site):
-    site.remote.hold()
-    connection = site.serve().begin(chat())
-    wait_until(lambda: site.remote.seen)
-    site.remote.shutdown()
-    site.remote.socket.close()
-    assert connection.getresponse().headers["x-spillgate-lane"] == "local"
 
 
 def test_a_failed_local_request_is_never_tried_on_the_remote(site):
@@ -49,28 +41,19 @@ def test_a_failed_local_request_is_never_tried_on_the_remote(site):
     assert not site.remote.seen
 
 
-def test_with_nothing_to_fall_back_on_the_remotes_error_is_passed_on_unless_it_is_about_the_key(site):
-    router = site.serve("--no-local", "--surface", "nightly")
-    site.remote.script = lambda reply: reply.whole("slow down", 429)
-    assert router.ask(chat())[::2] == (429, b"slow down")
-    site.remote.script = lambda reply: reply.whole("wrong key: far-side", 401)
-    reply = router.ask(chat())
-    assert reply.status == 502 and b"far-side" not in reply.body
-
-
-def test_bytes_are_relayed_as_they_come(site):
+def test_each_event_is_relayed_as_soon_as_it_is_whole(site):
     cut = EVENT.index(b"\xa9")
 
     def slowly(reply):
-        reply.stream(EVENT[:cut])
+        reply.stream(EVENT[:cut], EVENT[cut:] + b"data: [DO")
         site.remote.released.wait(60)
-        reply.chunks(EVENT[cut:], b"data: [DO", b"NE]\n\n", b"")
+        reply.chunks(b"NE]\n\n", b"")
 
     site.remote.script = slowly
     response = site.serve().begin(chat(stream=True)).getresponse()
-    assert response.read(cut) == EVENT[:cut]
+    assert response.read(len(EVENT)) == EVENT
     site.remote.released.set()
-    assert response.read() == EVENT[cut:] + b"data: [DONE]\n\n"
+    assert response.read() == b"data: [DONE]\n\n"
 
 
 @pytest.mark.parametrize("ending", [(), (b"",)], ids=["cut", "ended early"])

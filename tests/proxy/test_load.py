@@ -1,12 +1,14 @@
 """Counting the local queue between probes."""
 
+import itertools
 import threading
 import time
 
 from rig import SURFACES, chat
 from support import PUBLIC, free_port, token, wait_until
 
-from spillgate.proxy.monitor import OVERDUE_S, Poller
+from spillgate.proxy import monitor
+from spillgate.proxy.monitor import Poller
 
 
 def test_a_burst_of_five_is_split_by_the_routers_own_count(site):
@@ -48,11 +50,22 @@ def test_llama_server_is_sent_one_more_than_its_slots_and_is_not_woken(site):
 
 
 def test_a_reading_that_is_long_overdue_is_a_failed_one(monkeypatch):
-    poller, stop = Poller(lambda: "fine", pause_s=600, failed="failed"), threading.Event()
-    assert poller.latest() == "failed"
-    poller.start(stop)
-    assert poller.has_read.wait(60) and poller.latest() == "fine"
-    stop.set()
-    later = time.time() + 600 + OVERDUE_S
+    poller = Poller(lambda: "fine", pause_s=600, failed="failed")
+    assert poller.current() == "fine"
+    later = time.time() + 600 + monitor.OVERDUE_S
     monkeypatch.setattr(time, "time", lambda: later)
-    assert poller.latest() == "failed"
+    monkeypatch.setattr(monitor, "OVERDUE_S", 0.01)
+    assert poller.current() == "failed"
+    poller.stop()
+
+
+def test_a_poller_measures_only_while_it_is_needed():
+    counts, needed = itertools.count(1), threading.Event()
+    poller = Poller(lambda: next(counts), pause_s=0.01, failed=0, is_needed=needed.is_set)
+    assert poller.current() == 1
+    time.sleep(0.3)
+    assert poller.last == 1
+    needed.set()
+    poller.current()
+    wait_until(lambda: poller.last > 5)
+    poller.stop()

@@ -34,7 +34,8 @@ def test_each_lane_gets_its_own_model_and_key_and_the_rest_untouched(site):
         assert seen.body == body.replace(b"asked", model.encode()) % system.encode()
         assert seen.path == "/v1/messages?beta=true"
         assert (seen.headers["anthropic-beta"], seen.headers["anthropic-version"]) == ("a,b", "2026-10-21")
-        assert (seen.headers["Authorization"], seen.headers["x-api-key"]) == (f"Bearer {key}", key)
+        one_header = (None, key) if lane is site.remote else (f"Bearer {key}", None)
+        assert (seen.headers["Authorization"], seen.headers["x-api-key"]) == one_header
         assert "clients-own" not in str(seen.headers)
 
     cut_short = chat(f"{token()} \ud83d")

@@ -1,21 +1,25 @@
 """`spillgate serve`"""
 
+import os
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import click
 import msgspec
 
-from spillgate.cli.options import echo_json, format_option, policy_option
+from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo, echo_json
 from spillgate.decision.gate import Gate
 from spillgate.decision.job import Job
 from spillgate.display import quoted
+from spillgate.errors import SpillgateError
 from spillgate.files import replacing
 from spillgate.proxy import SIGNAL_CHECK_S, require_aiohttp
 from spillgate.proxy.report import Served, notice
-from spillgate.proxy.settings import Settings, default_surface
+from spillgate.proxy.settings import Settings, default_surface, require_runtime_elsewhere
 
 
 @click.command("serve")
@@ -37,7 +41,9 @@ def command(
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """Route each request of an agent to its lane.
+    """Route each request of an agent to the local runtime or the remote.
+
+    SIGHUP loads a changed policy, and requests under way finish under the old one.
 
     \b
     Example:
@@ -45,30 +51,70 @@ def command(
       OPENAI_BASE_URL=http://127.0.0.1:7466/v1 my-agent
     """
     require_aiohttp()
-    from spillgate.proxy.server import running
+    from spillgate.proxy.server import Reloads, running
+
+    def load() -> tuple[Gate, Settings]:
+        gate = Gate.load(policy=policy_path)
+        job = Job(surface or default_surface(gate.policy), no_local=no_local)
+        gate.surface(job.surface)
+        return gate, Settings(job, port, local_only)
 
     if ready_file:
         ready_file.unlink(missing_ok=True)
-    gate = Gate.load(policy=policy_path)
-    job = Job(surface or default_surface(gate.policy), no_local=no_local)
-    show = _show_json if output_format == "json" else _show_line
-    for stopping in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stopping, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), running(gate, Settings(job, port, local_only), show) as url:
-        notice(f"serving surface {quoted(job.surface)} on {url}/v1")
+    hung_up = _on_signals()
+    gate, settings = load()
+    show, reloads = _show_json if output_format == "json" else _show_line, Reloads()
+    with suppress(KeyboardInterrupt), running(gate, settings, show, reloads) as url:
+        notice(f"serving surface {quoted(settings.job.surface)} on {url}/v1")
         try:
             if ready_file:
                 with replacing(ready_file) as file:
                     file.write(url.encode())
             while True:
                 time.sleep(SIGNAL_CHECK_S)
+                if hung_up:
+                    hung_up.clear()
+                    _reload(load, reloads.put, gate.policy.router if port is None else None)
         finally:
             if ready_file:
                 ready_file.unlink(missing_ok=True)
 
 
+def _on_signals() -> list[int]:
+    """The list to which each SIGHUP is added."""
+    hung_up: list[int] = []
+    had_terminal = os.isatty(2)
+
+    def on_hang_up(number: int, _: object) -> None:
+        # A terminal that closes sends SIGHUP as well.
+        if had_terminal and not os.isatty(2):
+            raise KeyboardInterrupt
+        hung_up.append(number)
+
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, on_hang_up)
+    return hung_up
+
+
+def _reload(
+    load: Callable[[], tuple[Gate, Settings]], put: Callable[[tuple[Gate, Settings]], None], url: str | None
+) -> None:
+    """The policy in force stays if the new one cannot be used."""
+    try:
+        gate, settings = load()
+        if url not in (None, gate.policy.router):
+            raise SpillgateError("a new router_url takes a restart")
+        require_runtime_elsewhere(gate.policy, url)
+    except SpillgateError as error:
+        notice(f"the policy was not loaded: {error}")
+        return
+    put((gate, settings))
+
+
 def _show_line(served: Served) -> None:
-    click.echo(served.line())
+    echo(served.line())
 
 
 def _show_json(served: Served) -> None:

@@ -6,12 +6,13 @@ from spillgate.decision import table
 from spillgate.decision.job import Job
 from spillgate.decision.payload import Payload
 from spillgate.decision.signals import Pin, Signals
-from spillgate.decision.table import decide
+from spillgate.decision.table import decide, veto
 from spillgate.lanes.readings import Readings
 from spillgate.lanes.status import LocalStatus
 from spillgate.policy.governing import GoverningPolicy
 from spillgate.policy.model import Policy
 from spillgate.state.records import Decision
+from spillgate.state.spending import Spending
 
 
 def judge(
@@ -22,6 +23,8 @@ def judge(
     *,
     pinned: Pin | None = None,
     ahead: int = 0,
+    exceeds_local_context: bool = False,
+    spending: Spending | None = None,
 ) -> Decision:
     """The decision for a classified payload. The caller records it before acting on it."""
     policy = governing.policy
@@ -37,9 +40,10 @@ def judge(
         generation_ms=job.generation_ms,
         prework_ms=round(payload.prework_ms, 2),
         local=_local_status(policy, job, readings, ahead),
+        exceeds_local_context=exceeds_local_context,
+        tokens_today=spending.today() if spending and policy.remote and policy.remote.daily_tokens else None,
     )
-    # Only a job that got as far as row 8 may cause traffic to the remote.
-    if decide(policy, signals).reason == "remote_unreachable":
+    if veto(policy, signals) is None:
         signals = replace(signals, remote=readings.remote())
         if policy.surfaces[job.surface].job_class == "batch" and signals.local and signals.local.warm:
             signals = replace(signals, power_pressure=readings.power_pressure())

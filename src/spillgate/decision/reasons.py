@@ -10,67 +10,82 @@ class Reason(NamedTuple):
 
 REASONS = {
     "local_probe_failed": Reason(
-        "A local runtime is declared and its probe fails. A broken local lane is no reason to send work out.",
+        "The policy names a local runtime, and it does not answer. Work is not sent out for that reason.",
         "Start the runtime or correct local.url. On a machine without one, pass --no-local.",
     ),
     "secret_stays_local": Reason(
-        "The payload holds a secret file, a credential, a customer address or protected content.",
-        "Leave the named files out with --exclude. A value that only looks secret goes in known_fakes.",
+        "The work holds a secret file, a credential, personal data, or text from a secret file.",
+        "Accept harmless findings with `spillgate review`. To send the other files without these, "
+        "use --withhold or `run --sandbox`.",
     ),
     "unknown_stays_local": Reason(
-        "The payload could not be shown to be safe: it is empty, binary, unreadable, too large, or outside "
+        "The work could not be shown to be safe: it is empty, binary, unreadable, too large, or outside "
         "remote.paths.",
-        "Leave the named files out with --exclude, or widen remote.paths or remote.max_bytes.",
+        "Accept harmless files with `spillgate review`, leave them out with --withhold or `run --sandbox`, "
+        "or widen remote.paths or remote.max_bytes.",
     ),
     "offline_required": Reason(
-        "The job must work offline.", "Use a surface whose class is not offline, and drop --offline."
+        "The job must work without a network.",
+        "Use a surface whose class is not offline, and drop --offline.",
     ),
     "tool_not_allowed": Reason(
-        "A tool that would run on the remote side is not in remote.tools.",
-        "Drop the tool, or add it to remote.tools.",
+        "The remote would run a tool, such as a web search, that is not in remote.tools.",
+        "Turn the tool off, or add it to remote.tools.",
     ),
     "pinned_local": Reason(
-        "The request is tied to the local runtime: embeddings, an unknown path, local state, or a "
-        "conversation that has held a secret.",
-        "Start a new conversation.",
+        "The request has to stay with the local runtime. Its conversation has held a secret, or it refers "
+        "to something that the runtime stored, or it is of a kind that never leaves, such as embeddings.",
+        "Start a new conversation. If the cause has been reviewed since, run `spillgate release ID`.",
     ),
     "interactive_stays_local": Reason(
-        "Interactive work that fits awake_budget_s never leaves.", "Use a tool-loop or batch surface."
+        "Someone is waiting for this work, and it is shorter than awake_budget_s, so it stays local.",
+        "Use a surface whose class is tool-loop or batch.",
     ),
-    "no_remote": Reason(
-        "The policy declares no remote, so nothing leaves.", "Add remote.url and remote.paths."
+    "no_remote": Reason("The policy names no remote, so nothing leaves.", "Add remote.url and remote.paths."),
+    "budget_spent": Reason(
+        "Today's tokens on the remote have reached remote.daily_tokens, or their count cannot be read.",
+        "Wait until midnight UTC, or raise remote.daily_tokens. `spillgate audit` shows the tokens by day.",
     ),
     "remote_unreachable": Reason(
-        "The probe of the remote failed. If the job wanted the remote, offline_policy chose the lane.",
-        "Check remote.url, the proxy variables and SPILLGATE_REMOTE_API_KEY.",
+        "The remote does not answer, or it has been turning requests away. For work that would have gone "
+        "there, offline_policy chose the lane.",
+        "Run `spillgate doctor`, which checks remote.url, SPILLGATE_REMOTE_API_KEY and the model.",
     ),
     "plan_local_batch_remote": Reason(
-        "An interactive job outlasts awake_budget_s. Its files may leave; its prompt may not.",
+        "An interactive job is longer than awake_budget_s. Its files may leave, but its prompt may not.",
         "Plan on the local model, and hand the files to a batch job.",
     ),
     "deadline_miss": Reason(
-        "Prework, path delay, generation and postwork add up to more than the tool loop's deadline.",
+        "The remote would miss this surface's deadline_ms, counting the scan and the round trip.",
         "Send less, split the job, or raise deadline_ms.",
     ),
     "pinned_remote": Reason(
-        "The request refers to state that only the remote holds.", "Start a new conversation to come back."
+        "The request refers to something that only the remote has stored, such as an earlier response.",
+        "Start a new conversation to come back to the local runtime.",
+    ),
+    "exceeds_local_context": Reason(
+        "The request is longer than the local model's context.",
+        "Start the runtime with a larger context. If it has one already, correct local.context_tokens.",
     ),
     "queue_exceeds_wait_budget": Reason(
-        "The estimated wait in the local queue is over wait_budget_ms.",
+        "The local runtime is busy, and the wait for it would be longer than wait_budget_ms.",
         "Raise wait_budget_ms to offload less.",
     ),
     "needs_awake_host": Reason(
-        "The job is longer than this machine can be trusted to stay awake.",
+        "The job is longer than awake_budget_s, and this machine may go to sleep before it ends.",
         "Raise awake_budget_s on a machine that does not sleep.",
     ),
     "local_cold": Reason(
-        "A batch job, and no local runtime is known to be warm.",
-        "Load the model first. --warm vouches for a runtime that the policy does not declare.",
+        "This is a batch job, and no local model is ready for it. Either this machine has no runtime, as on "
+        "a hosted runner, or the runtime has not loaded its model.",
+        "Without a runtime there is nothing to do. With one, load the model first, or pass --warm if the "
+        "policy does not name it.",
     ),
     "power_pressure": Reason(
-        "A batch job, and this machine is low on battery or too hot.", "Plug it in, or let it cool."
+        "This is a batch job, and this machine is low on battery or too hot.", "Plug it in, or let it cool."
     ),
     "local_inside_budget": Reason(
-        "The job may leave, but nothing calls for it.", "Lower wait_budget_ms to offload sooner."
+        "The work is safe to send out, but nothing calls for it: the local wait is within wait_budget_ms.",
+        "Lower wait_budget_ms to offload sooner.",
     ),
 }

@@ -25,3 +25,6 @@ class Signals(Struct, frozen=True, kw_only=True):
     """None when this machine has no runtime."""
     remote: RemoteStatus = RemoteStatus()
     power_pressure: bool = False
+    exceeds_local_context: bool = False
+    tokens_today: int | None = None
+    """What the remote has been used for today. None when that is not known."""

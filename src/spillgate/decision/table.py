@@ -18,7 +18,24 @@ class Ruling(NamedTuple):
 
 
 def decide(policy: Policy, signals: Signals) -> Ruling:
-    """The first matching row wins. Rows 1 to 10 ask whether work may leave, the rest whether it should."""
+    """The first matching row wins. The first rows ask whether work may leave, the rest whether it should."""
+    job_class = policy.surfaces[signals.surface].job_class
+    if ruling := veto(policy, signals):
+        return ruling
+    if signals.remote.delay_ms is None or signals.remote.error is not None:
+        return Ruling(_lane_without_remote(policy, signals), "remote_unreachable")
+    if job_class == "interactive":
+        return Ruling("split", "plan_local_batch_remote")
+    in_time = fits_deadline(policy, signals, "remote")
+    if job_class == "tool-loop" and not in_time and policy.fail_closed_on_path_delay:
+        return Ruling("local", "deadline_miss")
+    if reason := _reason_to_offload(policy, signals):
+        return Ruling("remote", reason)
+    return Ruling("local", "local_inside_budget")
+
+
+def veto(policy: Policy, signals: Signals) -> Ruling | None:
+    """The rows that need no reading of the remote. Work that one of them stops must cause it no traffic."""
     job_class = policy.surfaces[signals.surface].job_class
     allowed_tools = policy.remote.tools if policy.remote else ()
 
@@ -38,23 +55,18 @@ def decide(policy: Policy, signals: Signals) -> Ruling:
         return Ruling("local", "interactive_stays_local")
     if policy.remote is None:
         return Ruling("local", "no_remote")
-    if signals.remote.delay_ms is None or signals.remote.error is not None:
-        return Ruling(_lane_without_remote(policy, signals), "remote_unreachable")
-    if job_class == "interactive":
-        return Ruling("split", "plan_local_batch_remote")
-    in_time = fits_deadline(policy, signals, "remote")
-    if job_class == "tool-loop" and not in_time and policy.fail_closed_on_path_delay:
-        return Ruling("local", "deadline_miss")
-    if reason := _reason_to_offload(policy, signals):
-        return Ruling("remote", reason)
-    return Ruling("local", "local_inside_budget")
+    cap = policy.remote.daily_tokens
+    if cap is not None and (signals.tokens_today is None or signals.tokens_today >= cap):
+        return Ruling("local", "budget_spent")
+    return None
 
 
 def _reason_to_offload(policy: Policy, signals: Signals) -> str | None:
-    """Rows 11 to 15."""
     is_batch = policy.surfaces[signals.surface].job_class == "batch"
     if signals.pinned == "remote":
         return "pinned_remote"
+    if signals.exceeds_local_context:
+        return "exceeds_local_context"
     if (estimated_wait_ms(policy, signals) or 0) > policy.wait_budget_ms:
         return "queue_exceeds_wait_budget"
     if _outlasts_awake_budget(policy, signals):
@@ -67,7 +79,7 @@ def _reason_to_offload(policy: Policy, signals: Signals) -> str | None:
 
 
 def _lane_without_remote(policy: Policy, signals: Signals) -> Lane:
-    """Row 8. Whatever row 9 would have taken, row 13 wants too."""
+    """`offline_policy` applies only to work that wanted the remote."""
     if _reason_to_offload(policy, signals) is None:
         return "local"
     if policy.offline_policy == "fail_closed":
@@ -91,7 +103,7 @@ def generation_ms(policy: Policy, signals: Signals) -> int:
 
 
 def fits_deadline(policy: Policy, signals: Signals, lane: Lane) -> bool | None:
-    """P + R + G + W against D, with the wait in the local queue in place of R on the local lane."""
+    """On the local lane, the wait in the queue counts in place of the round trip to the remote."""
     surface = policy.surfaces[signals.surface]
     if surface.deadline_ms is None or lane in ("queue", "refuse"):
         return None

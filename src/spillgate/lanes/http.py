@@ -1,16 +1,18 @@
-"""One small HTTP request that is bounded in time and size, and follows no redirect."""
+"""Small HTTP requests that are bounded in time and size, and follow no redirect."""
 
 import json
 import os
 import socket
 import ssl
 import threading
-import urllib.request
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from functools import cache
-from http.client import HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
+from urllib.parse import SplitResult, unquote, urlsplit, urlunsplit
 
 from spillgate.policy.hosts import host_of, is_local
 
@@ -54,6 +56,80 @@ def system_tls() -> ssl.SSLContext:
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
+def proxy_for(url: str, local_hosts: Iterable[str]) -> str | None:
+    """By the proxy variables. Traffic for a local host never uses one."""
+    host = host_of(url) or ""
+    if is_local(host, local_hosts):
+        return None
+    from urllib.request import getproxies, proxy_bypass
+
+    proxy = None if proxy_bypass(host) else getproxies().get(urlsplit(url).scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+class Connection:
+    """Requests to one origin, one at a time, over a connection that is kept while the server keeps it."""
+
+    def __init__(self, local_hosts: Iterable[str]) -> None:
+        self._local_hosts = local_hosts
+        self._kept: HTTPConnection | None = None
+
+    def fetch(
+        self, url: str, timeout_s: float, headers: Mapping[str, str] | None = None, body: bytes | None = None
+    ) -> Reply:
+        """GET, or POST when there is a body."""
+        kept, self._kept = self._kept, None
+        results: SimpleQueue[tuple[Reply, HTTPConnection] | ProbeFailed] = SimpleQueue()
+
+        def send() -> None:
+            try:
+                results.put(self._send(kept, url, timeout_s, headers or {}, body))
+            except Exception as error:
+                results.put(_failure(error))
+
+        # Socket time-outs bound neither a name look-up nor a reply that trickles in.
+        threading.Thread(target=send, daemon=True).start()
+        try:
+            result = results.get(timeout=timeout_s)
+        except Empty:
+            raise ProbeTimedOut from None
+        if isinstance(result, ProbeFailed):
+            raise result
+        reply, self._kept = result
+        return reply
+
+    def close(self) -> None:
+        if self._kept:
+            self._kept.close()
+
+    def _send(
+        self,
+        kept: HTTPConnection | None,
+        url: str,
+        timeout_s: float,
+        headers: Mapping[str, str],
+        body: bytes | None,
+    ) -> tuple[Reply, HTTPConnection]:
+        parts, proxy = urlsplit(url), proxy_for(url, self._local_hosts)
+        connection = kept or _connect(parts, proxy, timeout_s)
+        target, sent = urlunsplit(("", "", parts.path or "/", parts.query, "")), {"User-Agent": "spillgate"}
+        if proxy and parts.scheme == "http":
+            target, sent = url, sent | _proxy_login(proxy)
+        try:
+            connection.request("GET" if body is None else "POST", target, body, {**sent, **headers})
+            response = connection.getresponse()
+            reply = Reply(response.status, response.read(_MAX_REPLY_BYTES))
+        except Exception as error:
+            connection.close()
+            # A server may close a kept connection at any time.
+            if kept and not isinstance(error, TimeoutError):
+                return self._send(None, url, timeout_s, headers, body)
+            raise
+        if not response.isclosed():
+            connection.close()
+        return reply, connection
+
+
 def fetch(
     url: str,
     local_hosts: Iterable[str],
@@ -61,38 +137,28 @@ def fetch(
     headers: Mapping[str, str] | None = None,
     body: bytes | None = None,
 ) -> Reply:
-    """GET, or POST when there is a body. Only traffic for other than local hosts uses a proxy."""
-    opener = urllib.request.OpenerDirector()
-    opener.addheaders = [("User-Agent", "spillgate")]
-    opener.add_handler(urllib.request.HTTPHandler())
-    if url.lower().startswith("https:"):
-        opener.add_handler(urllib.request.HTTPSHandler(context=system_tls()))
-    if not is_local(host_of(url), local_hosts):
-        opener.add_handler(urllib.request.ProxyHandler())
-    results: SimpleQueue[Reply | ProbeFailed] = SimpleQueue()
+    """One request on a connection of its own. An idle one would hold one of llama-server's few threads."""
+    with closing(Connection(local_hosts)) as connection:
+        return connection.fetch(url, timeout_s, headers, body)
 
-    def send() -> None:
-        try:
-            request = urllib.request.Request(url, body, dict(headers or {}))
-            with opener.open(request, timeout=timeout_s) as response:
-                results.put(Reply(response.status, response.read(_MAX_REPLY_BYTES)))
-        except Exception as error:
-            results.put(_failure(error))
 
-    # Socket time-outs bound neither a name look-up nor a reply that trickles in.
-    threading.Thread(target=send, daemon=True).start()
-    try:
-        result = results.get(timeout=timeout_s)
-    except Empty:
-        raise ProbeTimedOut from None
-    if isinstance(result, ProbeFailed):
-        raise result
-    return result
+def _connect(url: SplitResult, proxy: str | None, timeout_s: float) -> HTTPConnection:
+    address = (urlsplit(proxy) if proxy else url).netloc.rpartition("@")[2]
+    if url.scheme != "https":
+        return HTTPConnection(address, timeout=timeout_s)
+    connection = HTTPSConnection(address, timeout=timeout_s, context=system_tls())
+    if proxy:
+        connection.set_tunnel(url.netloc, headers=_proxy_login(proxy))
+    return connection
+
+
+def _proxy_login(proxy: str) -> dict[str, str]:
+    login = unquote(urlsplit(proxy).netloc.rpartition("@")[0])
+    return {"Proxy-Authorization": f"Basic {b64encode(login.encode()).decode()}"} if login else {}
 
 
 def _failure(error: Exception) -> ProbeFailed:
-    cause = error.reason if isinstance(error, urllib.error.URLError) else error
-    if isinstance(cause, TimeoutError):
+    if isinstance(error, TimeoutError):
         return ProbeTimedOut()
     causes = (
         (socket.gaierror, "DNS: the name did not resolve"),
@@ -102,5 +168,5 @@ def _failure(error: Exception) -> ProbeFailed:
         (OSError, "the connection failed"),
         (HTTPException, "the reply is not HTTP"),
     )
-    known = (words for kind, words in causes if isinstance(cause, kind))
+    known = (words for kind, words in causes if isinstance(error, kind))
     return ProbeFailed(next(known, "the URL or the key holds characters that HTTP does not allow"))

@@ -9,5 +9,5 @@ SIGNAL_CHECK_S = 0.1
 
 
 def require_aiohttp() -> None:
-    if find_spec("aiohttp") is None:
+    if not (find_spec("aiohttp") and find_spec("llm_rosetta")):
         raise SpillgateError("the router is an extra; install it with: pip install 'spillgate[router]'")

@@ -1,28 +1,33 @@
 """The API paths that the router knows."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Dialect = Literal["chat", "responses", "messages"]
+from spillgate.providers import API_PATHS, Api
 
 
 class Endpoint(NamedTuple):
     name: str
     """Fit to show, which a client's own path is not."""
-    dialect: Dialect | None = None
-    """Only an endpoint with a dialect takes the lane's model, and overflows to the remote."""
+    api: Api | None = None
+    """Only an endpoint with an API takes the lane's model, and overflows to the remote."""
     queues: bool = True
     """Whether a request takes one of the runtime's slots."""
+    translates: bool = False
+    """Whether the other APIs have its like."""
+    counts_tokens: bool = False
+
+    @property
+    def dialect(self) -> Api | None:
+        return self.api
 
 
 MODELS = Endpoint("models", queues=False)
 _POSTED = {
-    "/v1/chat/completions": Endpoint("chat", "chat"),
+    **{f"/v1{path}": Endpoint(api, api, translates=True) for api, path in API_PATHS.items()},
     "/v1/completions": Endpoint("completions", "chat"),
-    "/v1/responses": Endpoint("responses", "responses"),
     "/v1/responses/compact": Endpoint("compact", "responses"),
-    "/v1/responses/input_tokens": Endpoint("count", "responses", queues=False),
-    "/v1/messages": Endpoint("messages", "messages"),
-    "/v1/messages/count_tokens": Endpoint("count", "messages", queues=False),
+    "/v1/responses/input_tokens": Endpoint("count", "responses", queues=False, counts_tokens=True),
+    "/v1/messages/count_tokens": Endpoint("count", "messages", queues=False, counts_tokens=True),
     "/v1/embeddings": Endpoint("embeddings"),
 }
 

@@ -1,144 +1,151 @@
-"""Carrying one reply back to the client, as it comes."""
+"""Carrying one reply back to the client as it comes, and keeping track of what came of the request."""
 
-import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
 
-import aiohttp
 from aiohttp import web
 
-from spillgate.proxy.contents import Contents
-from spillgate.proxy.incoming import MAX_BODY_BYTES, Incoming
-from spillgate.proxy.refusal import Refusal
-from spillgate.proxy.replies import ReplyWatcher
-from spillgate.proxy.upstream import Upstream
-from spillgate.state.conversations import Conversations
+from spillgate.proxy.answer import Answer
+from spillgate.proxy.answer_record import AnswerRecord
+from spillgate.proxy.events import KEEP_ALIVE, Event, error_event
+from spillgate.proxy.incoming import Incoming
+from spillgate.proxy.json_objects import as_object, decode, encode
+from spillgate.proxy.lane_client import LaneClient
+from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.lane_reply import TRANSPORT_ERRORS, LaneFailed, LaneReply
+from spillgate.proxy.refusal import Refusal, error_body
 from spillgate.state.records import Decision, Outcome
 
 CLIENT_LEFT = 499
-_GIVE_UP_CHECK_S = 0.5
-# Any other error from the remote is about the remote, not about the request.
-_REQUEST_AT_FAULT = (400, 413, 422)
+_KEEP_ALIVE_S = 5
 _DROPPED_HEADERS = re.compile(
     r"(?i)connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|content-(length|encoding)"
     r"|set-cookie|location|alt-svc|access-control-.*|x-spillgate-.*"
 )
-_UPSTREAM_ERRORS = (aiohttp.ClientError, TimeoutError)
-
-
-class LaneFailed(Refusal):
-    """The client has not been sent a byte yet."""
-
-    def __init__(self, lane: str, cause: str) -> None:
-        super().__init__(502, f"the {lane} lane failed: {cause}")
 
 
 class Relay:
-    """One request's way out and back, and what came of it."""
-
-    def __init__(self, client: web.BaseRequest, request: Incoming, conversations: Conversations) -> None:
+    def __init__(self, client: web.BaseRequest, request: Incoming) -> None:
         self._client = client
         self.request = request
-        self._conversations = conversations
-        self._started = time.perf_counter()
+        self._started = self._last_written = time.perf_counter()
         self._first_byte_ms: float | None = None
         self._status = CLIENT_LEFT
         self._has_ended = False
         self.lane = "refuse"
+        self.reason: str | None = None
+        """Why the request went elsewhere than its decision said."""
         self.notes: list[str] = []
-        self.marks: dict[str, str] = {}
+        self.answer: Answer | None = None
+        self.stream_error: LaneError | None = None
+        self.decision: Decision
 
-    async def carry(
-        self, upstream: Upstream, contents: Contents, give_up: Callable[[], bool] | None = None
-    ) -> web.StreamResponse:
-        """`give_up` is for when another lane could stand in. It is asked until the first byte comes."""
-        self.lane = upstream.lane
-        try:
-            async with AsyncExitStack() as connection:
-                async with _until(give_up):
-                    reply = await connection.enter_async_context(await upstream.send(self.request, contents))
-                    self._check_status(reply.status, has_stand_in=give_up is not None)
-                    is_whole = reply.content_length is not None and reply.content_length <= MAX_BODY_BYTES
-                    first = await (reply.read() if is_whole else reply.content.readany())
-                if not first and reply.status == 200 and self.request.endpoint.dialect:
-                    raise LaneFailed(self.lane, "an empty reply")
-                return await self._pass_on(reply, first, is_whole)
-        except _UPSTREAM_ERRORS as error:
-            cause = "time-out" if isinstance(error, TimeoutError) else "no reply"
-            raise LaneFailed(self.lane, cause) from None
-
-    def refuse(self, refusal: Refusal) -> web.StreamResponse:
-        if not isinstance(refusal, LaneFailed):
-            self.lane = "refuse"
-        self.notes.append(str(refusal))
-        self._has_ended = True
-        return self._marked(refusal.response())
-
-    def outcome(self, decision: Decision) -> Outcome:
-        notes = self.notes if self._has_ended else [*self.notes, "the client left, or the router stopped"]
-        return Outcome(
-            id=decision.id,
-            event="request",
-            lane=self.lane,
-            status=self._status,
-            first_byte_ms=self._first_byte_ms,
-            total_ms=self._elapsed_ms(),
-            note="; ".join(notes) or None,
-        )
-
-    def _check_status(self, status: int, has_stand_in: bool) -> None:
-        # A client would follow a redirect with the whole request, to wherever it points.
-        is_redirect = 300 <= status < 400
-        # Such a reply may quote the remote's key.
-        rejects_key = self.lane == "remote" and status in (401, 403)
-        is_lanes_fault = status >= 400 and status not in _REQUEST_AT_FAULT
-        if is_redirect or rejects_key or (has_stand_in and is_lanes_fault):
-            raise LaneFailed(self.lane, f"status {status}")
-
-    async def _pass_on(
-        self, reply: aiohttp.ClientResponse, first: bytes, is_whole: bool
-    ) -> web.StreamResponse:
-        is_event_stream = reply.ok and reply.content_type == "text/event-stream"
-        watcher = ReplyWatcher(self.request.endpoint.dialect, is_event_stream, self.lane == "remote")
+    async def pass_on(self, lane: LaneClient, reply: LaneReply, record: AnswerRecord) -> web.StreamResponse:
         headers = [
-            (name, value) for name, value in reply.headers.items() if not _DROPPED_HEADERS.fullmatch(name)
+            (name, lane.masked(value.encode(errors="replace"), is_error=True).decode())
+            for name, value in reply.response.headers.items()
+            if not _DROPPED_HEADERS.fullmatch(name)
         ]
+        response = web.StreamResponse(status=reply.response.status, headers=headers)
+        if reply.body is not None:
+            body = lane.masked(_whole_body(reply, record.answer), is_error=reply.error is not None)
+            response.content_length = len(body)
+        if reply.outgoing.translation:
+            response.content_type = "text/event-stream" if reply.is_event_stream else "application/json"
+        self.answer = record.answer
         self._first_byte_ms = self._elapsed_ms()
-        response = self._marked(web.StreamResponse(status=reply.status, headers=headers))
-        if is_whole and not is_event_stream:
-            response.content_length = len(first)
         try:
-            await response.prepare(self._client)
-            if not await self._stream(reply, response, watcher, first):
-                self.notes.append(f"the {self.lane} lane broke off in mid-reply")
-                await response.write(watcher.error_event(self.notes[-1]))
-                self._hang_up()
+            if reply.body is not None:
+                await record.close()
+            await self._marked(response).prepare(self._client)
+            if reply.body is not None:
+                await response.write(body)
+            elif not await self._stream(lane, reply, response, record):
+                await self._break_off(response, reply.is_event_stream)
             self._has_ended = True
         except ConnectionError:
             self._hang_up()
         return response
 
+    def respond(self, response: web.StreamResponse) -> web.StreamResponse:
+        """With a reply of the router's own."""
+        self._has_ended = True
+        return self._marked(response)
+
+    def refuse(self, refusal: Refusal, lane: str = "refuse") -> web.StreamResponse:
+        self.lane = lane
+        self.notes.append(str(refusal))
+        return self.respond(refusal.response())
+
+    def outcome(self) -> Outcome:
+        notes = self.notes if self._has_ended else [*self.notes, "the client left, or the router stopped"]
+        return Outcome(
+            id=self.decision.id,
+            event="request",
+            lane=self.lane,
+            status=self._status,
+            first_byte_ms=self._first_byte_ms,
+            total_ms=self._elapsed_ms(),
+            input_tokens=self.answer.input_tokens if self.answer else None,
+            output_tokens=self.answer.output_tokens if self.answer else None,
+            reason=self.reason,
+            note="; ".join(notes) or None,
+        )
+
     async def _stream(
-        self, reply: aiohttp.ClientResponse, response: web.StreamResponse, watcher: ReplyWatcher, chunk: bytes
+        self, lane: LaneClient, reply: LaneReply, response: web.StreamResponse, record: AnswerRecord
     ) -> bool:
         """Whether the reply came to its proper end."""
-        while chunk:
-            await self._watch(watcher, chunk)
-            await response.write(chunk)
-            # Clients hang up as soon as they have the last event.
-            self._has_ended = watcher.saw_last_event
+        translation = reply.outgoing.translation.stream() if reply.outgoing.translation else None
+        events: list[Event] | None = reply.events
+        answer, is_cut = record.answer, False
+        while True:
+            for event in events or ():
+                if event.is_error and reply.error is None:
+                    self.stream_error = LaneError.of_event(event.data)
             try:
-                chunk = await reply.content.readany()
-            except _UPSTREAM_ERRORS:
-                return watcher.saw_last_event
-        return watcher.is_complete
+                if translation is None:
+                    outgoing = events or []
+                elif events is None:
+                    outgoing = translation.end()
+                else:
+                    outgoing = [each for event in events for each in translation.feed(event)]
+            except Exception:
+                return False
+            for event in outgoing:
+                answer.read(event.data)
+            is_last = any(event.is_last for event in outgoing)
+            if is_last or answer.has_finished:
+                await (record.close() if is_last else record.note_content())
+            await self._write(lane, response, outgoing, reply)
+            # Clients hang up as soon as they have the last event.
+            self._has_ended |= is_last
+            if events is None:
+                has_an_end = reply.is_event_stream and self.request.endpoint.api is not None
+                return self._has_ended or answer.has_finished or not (has_an_end or is_cut)
+            try:
+                events = await reply.more()
+            except TRANSPORT_ERRORS:
+                events, is_cut = None, True
 
-    async def _watch(self, watcher: ReplyWatcher, chunk: bytes) -> None:
-        # Before the client has the state, or its next request could come first.
-        if state := watcher.feed(chunk):
-            await asyncio.to_thread(self._conversations.note_remote_state, state)
+    async def _write(
+        self, lane: LaneClient, response: web.StreamResponse, events: list[Event], reply: LaneReply
+    ) -> None:
+        if reply.outgoing.hides_usage:
+            events = [event for event in events if event.data.get("choices") or not event.data.get("usage")]
+        now = time.perf_counter()
+        if not events and reply.outgoing.translation and now - self._last_written > _KEEP_ALIVE_S:
+            events = [KEEP_ALIVE]
+        if events:
+            self._last_written = now
+            await response.write(b"".join(lane.masked(event.raw, event.is_error) for event in events))
+
+    async def _break_off(self, response: web.StreamResponse, is_event_stream: bool) -> None:
+        self.notes.append(f"the {self.lane} lane broke off in mid-reply")
+        if is_event_stream:
+            error = as_object(decode(error_body("api_error", self.notes[-1])))["error"]
+            await response.write(error_event(self.request.endpoint.api, error).raw)
+        self._hang_up()
 
     def _hang_up(self) -> None:
         """Without the closing chunk, because a clean end looks like success."""
@@ -147,27 +154,25 @@ class Relay:
 
     def _marked(self, response: web.StreamResponse) -> web.StreamResponse:
         self._status = response.status
-        response.headers.update(self.marks | {"x-spillgate-lane": self.lane})
+        response.headers["x-spillgate-lane"] = self.lane
+        response.headers["x-spillgate-reason"] = self.reason or self.decision.reason
+        response.headers["x-spillgate-id"] = self.decision.id
         return response
 
     def _elapsed_ms(self) -> float:
         return round((time.perf_counter() - self._started) * 1000, 1)
 
 
-@asynccontextmanager
-async def _until(give_up: Callable[[], bool] | None) -> AsyncIterator[None]:
-    """Raises TimeoutError once `give_up` says so."""
-
-    async def watch(deadline: asyncio.Timeout) -> None:
-        while give_up:
-            await asyncio.sleep(_GIVE_UP_CHECK_S)
-            if give_up():
-                deadline.reschedule(0)
-                return
-
-    async with asyncio.timeout(None) as deadline:
-        watching = asyncio.create_task(watch(deadline))
-        try:
-            yield
-        finally:
-            watching.cancel()
+def _whole_body(reply: LaneReply, answer: Answer) -> bytes:
+    translation = reply.outgoing.translation
+    if translation is None:
+        answer.read(reply.data)
+        return reply.body or b""
+    if reply.error:
+        return encode({"type": "error", "error": reply.error.for_any_client()})
+    try:
+        data = translation.reply(reply.data)
+    except Exception:
+        raise LaneFailed(Fault("a reply that is not in its API")) from None
+    answer.read(data)
+    return encode(data)

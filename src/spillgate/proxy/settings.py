@@ -1,7 +1,9 @@
 """What one router is started with."""
 
+import socket
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from spillgate.decision.job import Job
 from spillgate.errors import SpillgateError
@@ -19,6 +21,11 @@ class Settings(NamedTuple):
     """The scratch copy of cleared files that the agent works in."""
     folder: Path | None = None
     """Where the agent starts, if that is known."""
+    one_job: bool = False
+    """Every request comes from the one command that `run` started."""
+    sandboxed: bool = False
+    listener: socket.socket | None = None
+    """A socket that listens already, inside a sandbox. The router then opens no other."""
 
     def has_local_lane(self, policy: Policy) -> bool:
         return policy.local.url is not None and not self.job.no_local
@@ -40,3 +47,8 @@ def default_surface(policy: Policy) -> str:
         if surface.job_class == "tool-loop":
             return name
     raise SpillgateError("the policy has no tool-loop surface to serve by default; name one with --surface")
+
+
+def require_runtime_elsewhere(policy: Policy, router_url: str | None) -> None:
+    if policy.local.url and router_url and urlsplit(policy.local.url)[:2] == urlsplit(router_url)[:2]:
+        raise SpillgateError("local.url is the router's own address; point it at the model runtime")

@@ -1,0 +1,103 @@
+"""The start of a lane's reply: enough of it to tell an answer from an error."""
+
+import asyncio
+from contextlib import suppress
+
+import aiohttp
+
+from spillgate.proxy.endpoints import Endpoint
+from spillgate.proxy.events import Event, EventSplitter
+from spillgate.proxy.incoming import MAX_BODY_BYTES
+from spillgate.proxy.json_objects import Json, as_object, decode
+from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.outgoing.body import Outgoing
+
+TRANSPORT_ERRORS = (aiohttp.ClientError, TimeoutError)
+# OpenAI opens a Responses stream with these, and only then reports a rate limit or no credit.
+_OPENING_TYPES = ("response.created", "response.in_progress", "response.queued")
+_AFTER_OPENING_S = 1
+
+
+class LaneFailed(Exception):
+    """The client has not been sent a byte yet."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class LaneReply:
+    """Either `body` holds all of it, or `events` holds its start and `more` gives the rest."""
+
+    def __init__(self, response: aiohttp.ClientResponse, outgoing: Outgoing) -> None:
+        self.response = response
+        self.outgoing = outgoing
+        self.body: bytes | None = None
+        self.data: Json = {}
+        self.events: list[Event] = []
+        self.error: LaneError | None = None
+        self.is_event_stream = False
+        self._splitter = EventSplitter()
+
+    async def begin(self, endpoint: Endpoint, streams: bool) -> None:
+        response = self.response
+        # A client would follow a redirect with the whole request, to wherever it points.
+        if 300 <= response.status < 400:
+            raise LaneFailed(Fault(f"status {response.status}", lasts=True))
+        kind = response.content_type
+        self.is_event_stream = response.ok and (
+            kind == "text/event-stream" or (streams and endpoint.api is not None and "json" not in kind)
+        )
+        if self.is_event_stream:
+            await self._begin_stream()
+        elif endpoint.api or not response.ok:
+            await self._read_whole()
+        else:
+            self.events = await self.more() or []
+
+    async def more(self) -> list[Event] | None:
+        """None at the end. What is no stream of events comes as one event for each chunk."""
+        chunk = await self.response.content.readany()
+        if not self.is_event_stream:
+            return [Event(chunk, {})] if chunk else None
+        events = self._splitter.feed(chunk)
+        if len(self._splitter.unfinished) > MAX_BODY_BYTES:
+            raise aiohttp.ClientPayloadError
+        return events if chunk or events else None
+
+    async def _begin_stream(self) -> None:
+        while all(event.is_keep_alive for event in self.events):
+            if (events := await self.more()) is None:
+                raise LaneFailed(Fault("an empty reply"))
+            self.events = events
+        if self._is_only_opened():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_AFTER_OPENING_S):
+                    while self._is_only_opened() and (events := await self.more()) is not None:
+                        self.events += events
+        first = next((event for event in self.events if not _says_nothing(event)), None)
+        if first and first.is_error:
+            self.error = LaneError.of_event(first.data)
+
+    def _is_only_opened(self) -> bool:
+        return all(event.is_keep_alive or event.data.get("type") in _OPENING_TYPES for event in self.events)
+
+    async def _read_whole(self) -> None:
+        response, body = self.response, bytearray()
+        while chunk := await response.content.readany():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise LaneFailed(Fault("a reply past the size limit"))
+        self.body = bytes(body)
+        if not response.ok:
+            self.error = LaneError.of_reply(response.status, self.body, response.headers)
+            return
+        # DeepSeek and OpenRouter keep a connection alive with blanks, and may end it with an error.
+        if not body.strip():
+            raise LaneFailed(Fault("an empty reply"))
+        self.data = as_object(decode(self.body))
+        if self.data.get("error"):
+            self.error = LaneError.of_event(self.data)
+
+
+def _says_nothing(event: Event) -> bool:
+    return event.is_keep_alive or event.data.get("type") in (*_OPENING_TYPES, "message_start")

@@ -1,0 +1,1 @@
+"""Putting a request into the form that the receiving lane accepts."""

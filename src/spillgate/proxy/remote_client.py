@@ -1,0 +1,63 @@
+"""The remote lane, as the router calls it."""
+
+from collections.abc import Collection
+
+from yarl import URL
+
+from spillgate.lanes.http import key_from
+from spillgate.lanes.remote_apis import RemoteApis, bearer
+from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy, Remote
+from spillgate.providers import Api
+from spillgate.proxy.contents import Contents
+from spillgate.proxy.incoming import Incoming
+from spillgate.proxy.lane_client import LaneClient
+from spillgate.proxy.lane_errors import LaneError
+from spillgate.proxy.outgoing.body import Outgoing, Receiver
+from spillgate.proxy.outgoing.form import Correction, Form
+from spillgate.proxy.outgoing.reasoning import Trace
+from spillgate.proxy.screening import Screener
+
+
+class RemoteClient(LaneClient):
+    lane = "remote"
+    silence_timeout_s = 600
+
+    def __init__(self, remote: Remote, policy: Policy, screener: Screener) -> None:
+        super().__init__(remote.url, remote, key_from(REMOTE_KEY_VARIABLE), policy)
+        self._apis = RemoteApis(remote)
+        self._first_api = self._apis.spoken(remote.main_model)[0]
+        self._is_capped = remote.daily_tokens is not None
+        self._screener = screener
+
+    def apis(self, contents: Contents, model: str | None) -> tuple[Api, ...] | None:
+        return self._apis.spoken(model) if self._apis.are_known else None
+
+    def _url(self, path: str, api: Api | None) -> URL:
+        return URL(self._apis.base_url(api or self._first_api)) / path.removeprefix("/v1").lstrip("/")
+
+    def _key_header(self, key: str, form: Form | None) -> dict[str, str]:
+        if form and form.takes_bearer_only:
+            return bearer(key)
+        return self._apis.key_header(form.api if form else self._first_api, key)
+
+    def _first_form(self, api: Api) -> Form:
+        return Form(api, frozenset(self._apis.provider.needs if self._apis.provider else ()))
+
+    def _receiver(self, model: str | None, form: Form) -> Receiver:
+        return Receiver(
+            model, form, self._own_reasoning, checks_call_ids=True, must_report_usage=self._is_capped
+        )
+
+    def _correction(
+        self, request: Incoming, contents: Contents, form: Form, outgoing: Outgoing, error: LaneError
+    ) -> Correction | None:
+        # A remote vLLM or SGLang takes only a bearer token, even for Messages.
+        is_guess = self._key and self._apis.provider is None and not form.takes_bearer_only
+        if error.status == 401 and form.api == "messages" and is_guess:
+            return Correction(form._replace(takes_bearer_only=True))
+        return super()._correction(request, contents, form, outgoing, error)
+
+    def _own_reasoning(self, traces: Collection[Trace]) -> set[Trace]:
+        """A sealed value cannot be classified, so it leaves only if the remote itself issued it."""
+        issued = self._screener.issued_by_remote({trace.value for trace in traces})
+        return {trace for trace in traces if trace.value in issued}

@@ -1,0 +1,113 @@
+"""A whole reply in the client's API, and what a streamed one shares with it."""
+
+import os
+
+from spillgate.providers import Api
+from spillgate.proxy.json_objects import Json, as_object, encode, objects_in, without
+from spillgate.proxy.translation.converters import CONVERTERS
+from spillgate.proxy.translation.history import SEAL_SEPARATOR
+from spillgate.proxy.translation.tools import Tools
+
+
+def whole_reply(lane: Api, client: Api, body: Json, tools: Tools) -> Json:
+    """Raises ValueError if the body is not a reply in the lane's API."""
+    if not isinstance(
+        body.get({"chat": "choices", "messages": "content", "responses": "output"}[lane]), list
+    ):
+        raise ValueError
+    neutral = CONVERTERS[lane].response_from_provider(in_usual_spelling(lane, body))
+    choice: Json = next(
+        iter(neutral["choices"]), {"finish_reason": {"reason": "length"}, "message": {"content": []}}
+    )
+    parts = [part for each in choice["message"]["content"] if (part := _part(each, lane, client, tools))]
+    reason = finish_reason(choice["finish_reason"]["reason"], any(p["type"] == "tool_call" for p in parts))
+    message = {"role": "assistant", "content": parts}
+    neutral["choices"] = [{"index": 0, "message": message, "finish_reason": {"reason": reason}}]
+    neutral |= {"id": new_id(), "usage": usage_for(lane, client, neutral.get("usage", {}))}
+    reply: Json = CONVERTERS[client].response_to_provider(neutral)
+    if client == "responses":
+        # llm-rosetta puts the text after the calls.
+        output = sorted(reply["output"], key=lambda item: "call_id" in item)
+        reply |= RESPONSE_DEFAULTS | {"output": list(map(tools.for_client, output))}
+    return reply
+
+
+RESPONSE_DEFAULTS: Json = {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+"""The openai SDK declares these as required."""
+
+
+def new_id() -> str:
+    """Item ids are made from a reply's, and some servers give every reply the same one, or none."""
+    return os.urandom(12).hex()
+
+
+def finish_reason(reason: str, has_calls: bool) -> str:
+    """Gemini and the Responses API say `stop` after tool calls."""
+    return "tool_calls" if has_calls and reason == "stop" else reason
+
+
+def usage_for(lane: Api, client: Api, usage: Json) -> Json:
+    """Messages counts cached input apart from the rest, and the other two within it."""
+    counts = {name: count for name, count in usage.items() if type(count) is int}
+    cached = counts.get("cache_read_tokens", 0) + counts.get("cache_creation_tokens", 0)
+    prompt = max(counts.get("prompt_tokens", 0) + cached * ((lane == "messages") - (client == "messages")), 0)
+    return counts | {"prompt_tokens": prompt, "total_tokens": prompt + counts.get("completion_tokens", 0)}
+
+
+def in_usual_spelling(lane: Api, data: Json) -> Json:
+    """A reply or an event, with what some servers spell differently put as llm-rosetta reads it."""
+    if lane == "chat":
+        return data | {"choices": list(map(_usual_choice, objects_in(data.get("choices"))))}
+    if lane == "responses":
+        if data.get("type") in _SAME_EVENTS:
+            return data | {"type": _SAME_EVENTS[data["type"]]}
+        if "output" in data:
+            return data | {"output": list(map(_usual_item, objects_in(data["output"])))}
+    return data
+
+
+_SAME_EVENTS = {
+    "response.incomplete": "response.completed",
+    "response.reasoning_text.delta": "response.reasoning_summary_text.delta",
+}
+
+
+def _usual_item(item: Json) -> Json:
+    if item.get("type") != "reasoning" or item.get("summary"):
+        return item
+    return item | {"summary": [part | {"type": "summary_text"} for part in objects_in(item.get("content"))]}
+
+
+def _usual_choice(choice: Json) -> Json:
+    """vLLM, Groq and OpenRouter write `reasoning`. Gemini may give a call no id."""
+    key = "message" if "message" in choice else "delta"
+    said = as_object(choice.get(key))
+    calls = [
+        call | {"id": f"call_{new_id()}"}
+        if as_object(call.get("function")).get("name") and not call.get("id")
+        else call
+        for call in objects_in(said.get("tool_calls"))
+    ]
+    reasoning = said.get("reasoning_content") or said.get("reasoning") or None
+    return choice | {
+        key: {"role": "assistant"} | said | {"reasoning_content": reasoning, "tool_calls": calls}
+    }
+
+
+def signature_for(item_id: object, encrypted: str) -> str:
+    return f"{item_id}{SEAL_SEPARATOR}{encrypted}"
+
+
+def _part(part: Json, lane: Api, client: Api, tools: Tools) -> Json | None:
+    item_id = as_object(part.get("provider_metadata")).get("responses_reasoning_id")
+    part = without(part, "provider_metadata")
+    if part["type"] == "tool_call" and tools.is_free_text(part["tool_name"]):
+        text = tools.free_text_of(encode(part["tool_input"]).decode())
+        return part | {"tool_type": "custom", "tool_input": {"input": text}}
+    if part["type"] == "refusal" and client == "messages":
+        return {"type": "text", "text": part["refusal"]}
+    if part["type"] != "reasoning":
+        return part
+    seal = part.get("signature") or ""
+    signature = signature_for(item_id, seal) if seal and lane == "responses" else seal
+    return part | {"signature": signature} if part.get("reasoning") or seal else None
