@@ -4,8 +4,11 @@ import os
 import textwrap
 
 import pytest
-from support import PUBLIC, random_text
+from support import PUBLIC, Scratch, random_text
 
+from spillgate.repo.git import Repo
+from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.quotes import extract
 from spillgate.secrets.quotes.readers import MAX_TEXT_BYTES
 from spillgate.secrets.verdict import Hit, Verdict
 
@@ -146,3 +149,63 @@ def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
     repo.write({".env": f"DB_PASS={PHRASE}"})
     repo.policy(known_fakes=["juniper-glacier"], secret_patterns={"name": "Bluebird"})
     assert cached("protected") == plain != {}
+
+
+@pytest.mark.parametrize(
+    ("template", "copy"),
+    [
+        (".env.local.example", ".env.local"),
+        ("env.sample", "api/.env"),
+        ("config/example.env", ".env"),
+        ("config/secrets.example.yml", "config/secrets.yml"),
+        ("prod.tfvars.template", "prod.tfvars"),
+    ],
+)
+@pytest.mark.parametrize("filler", [0, 600])
+def test_the_template_that_settings_were_copied_from_is_public(repo, classifier, template, copy, filler):
+    text = "# Fill in whatever your laptop needs here.\nQUEUE=orders_inbound\nSIGNING_SECRET=unsafe for deploys\n"
+    repo.write({template: text, copy: f"{text}SHOP={PHRASE}\n"} | {f"{n}.txt": "" for n in range(filler)})
+    made = classifier(secret_globs=["secrets.yml", "*.tfvars"])
+    assert "protected-content" not in rules(made.text(text))
+    assert rules(made.text(PHRASE)) == {"protected-content"}
+
+
+def test_a_sample_of_data_is_no_template(repo, classifier):
+    repo.write({"fixtures/customers/all.csv": ROW, "all.sample.csv": ROW, ".env.example": ROW})
+    assert classifier().text(ROW).secret_class == "secret"
+
+
+def test_copying_settings_into_a_template_frees_nothing(repo, classifier):
+    key = random_text(32, 1, "0123456789abcdef")
+    repo.write({".env": f"SHOP=juniper-glacier-heron\nMAPS={key}\n"})
+    running = classifier()
+    running.refresh()
+    repo.write({".env.example": (repo.root / ".env").read_text()})
+    assert running.text("juniper-glacier-heron").secret_class == "secret"
+    assert classifier().text(key).secret_class == "secret"
+
+
+def test_the_working_folder_is_not_private(tmp_path, policy, monkeypatch):
+    repo = Scratch(tmp_path.resolve() / "larkspur-freight-portal2")
+    repo.write({".env": f"APP_DIR={repo.root}\nSTACK={repo.root.name}\n"})
+    for name in ("PWD", "OLDPWD", "PASSWORD_STORE"):
+        monkeypatch.setenv(name, str(repo.root))
+    assert Classifier(Repo(repo.root), policy()).text(f"Working directory: {repo.root}").hits == ()
+
+
+def test_a_small_text_needs_only_the_rows_that_it_could_quote(repo, classifier, monkeypatch):
+    rows = [f"{n},{random_text(9, n)},{random_text(14, -n)},2024-10-12\n" for n in range(60_000)]
+    repo.write({"fixtures/customers/all.csv": "".join(rows)})
+    indexed, secret_phrases = [], extract.secret_phrases
+    monkeypatch.setattr(
+        extract, "secret_phrases", lambda text, *rest: indexed.append(text) or secret_phrases(text, *rest)
+    )
+    assert classifier().text(f"{PUBLIC} In 10 or 12 words. {rows[777]}").secret_class == "secret"
+    assert sum(map(len, indexed)) < len("".join(rows)) / 50
+
+
+def test_a_password_in_a_large_state_file_is_recognised(repo, classifier):
+    password = random_text(10, 5) + "!7"
+    resources = [{"id": number, "note": PUBLIC} for number in range(30_000)] + [{"password": password}]
+    repo.write({"terraform.tfstate": json.dumps(resources, indent=2)})
+    assert rules(classifier().text(f"I typed {password}")) == {"protected-content"}
