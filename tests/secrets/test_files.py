@@ -11,10 +11,8 @@ from support import PUBLIC, Scratch, token
 
 from spillgate.policy.glob_mistakes import glob_mistake
 from spillgate.policy.globs import GlobSet
-from spillgate.repo.git import Repo
-from spillgate.repo.trees import WorkingTree
 from spillgate.secrets import engine, names
-from spillgate.secrets.names import SecretFiles, ignored_files, is_secret_name, suggested_glob
+from spillgate.secrets.names import SecretFiles, is_secret_name, suggested_glob
 from spillgate.secrets.verdict import Hit, Verdict
 
 SECRET_NAMES = [
@@ -60,19 +58,6 @@ def test_only_a_negated_glob_that_every_policy_has_frees_a_secret_name(policy):
     assert SecretFiles(plain).is_uncovered("demo.key") and not SecretFiles(freeing).is_uncovered("demo.key")
     assert not SecretFiles(freeing).is_secret("demo.key")
     assert all(map(SecretFiles(plain, freeing).is_secret, ["demo.key", "data/a.csv"]))
-
-
-def test_ignored_files_leave_out_dependencies(repo):
-    repo.write(
-        {
-            ".gitignore": "*.log\nout/\nnode_modules/\n",
-            "logs/a.log": "",
-            "out/a": "",
-            "out/.venv/b": "",
-            "node_modules/c": "",
-        }
-    )
-    assert ignored_files(WorkingTree(Repo(repo.root))) == ["logs/a.log", "out/a"]
 
 
 @pytest.mark.parametrize("filler", [0, 400])

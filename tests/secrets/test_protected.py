@@ -163,7 +163,7 @@ def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
 )
 @pytest.mark.parametrize("filler", [0, 600])
 def test_the_template_that_settings_were_copied_from_is_public(repo, classifier, template, copy, filler):
-    text = "# Fill in whatever your laptop needs here.\nQUEUE=orders_inbound\nSIGNING_SECRET=unsafe for deploys\n"
+    text = "# Fill in whatever your laptop needs.\nQUEUE=orders_inbound\nSIGNING_SECRET=unsafe for deploys\n"
     repo.write({template: text, copy: f"{text}SHOP={PHRASE}\n"} | {f"{n}.txt": "" for n in range(filler)})
     made = classifier(secret_globs=["secrets.yml", "*.tfvars"])
     assert "protected-content" not in rules(made.text(text))
@@ -175,7 +175,7 @@ def test_a_sample_of_data_is_no_template(repo, classifier):
     assert classifier().text(ROW).secret_class == "secret"
 
 
-def test_copying_settings_into_a_template_frees_nothing(repo, classifier):
+def test_a_key_that_is_copied_into_a_template_is_public_only_once_committed(repo, classifier):
     key = random_text(32, 1, "0123456789abcdef")
     repo.write({".env": f"SHOP=juniper-glacier-heron\nMAPS={key}\n"})
     running = classifier()
@@ -183,6 +183,8 @@ def test_copying_settings_into_a_template_frees_nothing(repo, classifier):
     repo.write({".env.example": (repo.root / ".env").read_text()})
     assert running.text("juniper-glacier-heron").secret_class == "secret"
     assert classifier().text(key).secret_class == "secret"
+    repo.commit()
+    assert classifier().text(key).secret_class == "non_secret"
 
 
 def test_the_working_folder_is_not_private(tmp_path, policy, monkeypatch):

@@ -141,7 +141,12 @@ def test_one_record_of_short_fields_is_recognised(repo, classifier, form, others
     wanted = dict(zip(keys, CELLS, strict=True))
     repo.write({f"{FOLDER}/export": shown([*records[: others // 2], wanted, *records[others // 2 :]])})
     code = "class Member:\n    ref: int\n    holder: str\n    ledger_code: str\n    loyalty_tier: str\n"
-    texts = [shown([wanted]), json.dumps(wanted), "\t".join(CELLS), code]
+    texts = [
+        shown([wanted]),
+        json.dumps(wanted) if form != "xml" else shown([wanted]).replace("\n", ""),
+        "\t".join(CELLS),
+        code,
+    ]
     assert classes(classifier(), *texts) == ["secret", "secret", "secret", "non_secret"]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spillgate.display import printable, quoted
 from spillgate.errors import SpillgateError
 from spillgate.repo.git import Repo
-from spillgate.repo.trees import LINK_MODE, SUBMODULE_MODE, GitTree, Tree, WorkingTree
+from spillgate.repo.trees import LINK_MODE, SUBMODULE_MODE, GitTree, WorkingTree
 
 _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--find-renames", "--no-relative", "--no-color")
 _MOST_BOUNDARIES = 8
@@ -35,7 +35,7 @@ class Change(NamedTuple):
 
 class Scope(NamedTuple):
     repo: Repo
-    tree: Tree
+    tree: GitTree | WorkingTree
     changes: list[Change] | None = None
     """None for the whole repository."""
     before: tuple[GitTree, ...] = ()

@@ -21,11 +21,6 @@ class GitError(SpillgateError):
     """git could not answer."""
 
 
-def is_special(entry: "os.DirEntry[str]") -> bool:
-    """For what is not a folder."""
-    return not entry.is_file(follow_symlinks=False) and not entry.is_symlink()
-
-
 class Repo:
     """A git work tree, or a plain folder when `is_git` is false. Paths are root-relative, with `/`."""
 
@@ -123,26 +118,6 @@ class Repo:
     def is_shallow(self) -> bool:
         return self.git("rev-parse", "--is-shallow-repository").strip() == b"true"
 
-    def files(self) -> list[str]:
-        """Tracked and untracked files that git does not ignore. A submodule is one entry."""
-        if not self.is_git:
-            return self.walk("")
-        listed = self.names("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-        return [name.rstrip("/") for name in listed]
-
-    def ignored(self) -> list[str]:
-        """What git ignores. A wholly ignored folder is one entry, ending in `/`."""
-        if not self.is_git:
-            return []
-        return self.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-
-    def special_files(self, ignored: list[str]) -> list[str]:
-        """Pipes, sockets and devices outside what is `ignored`. git itself never lists them."""
-        if not self.is_git:
-            return []
-        found = self.walk("", frozenset(f"/{name.rstrip('/')}" for name in ignored), is_special)
-        return self.not_ignored(found)
-
     def not_ignored(self, names: list[str]) -> list[str]:
         if not names or not self.is_git:
             return names
@@ -150,38 +125,6 @@ class Repo:
         ignored = self.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
         unwanted = set(os.fsdecode(ignored).split("\0"))
         return [name for name in names if f"./{name}" not in unwanted]
-
-    def walk(
-        self,
-        folder: str,
-        skip: frozenset[str] = frozenset(),
-        wanted: "Callable[[os.DirEntry[str]], bool] | None" = None,
-    ) -> list[str]:
-        """Everything but folders under `folder`. A folder that cannot be listed is an entry itself.
-
-        `skip` holds folders by name or, after a `/`, by path.
-        """
-        found: list[str] = []
-        pending = [folder.rstrip("/")]
-        while pending:
-            current = pending.pop()
-            try:
-                entries = list(os.scandir(f"{self.root}/{current}"))
-            except OSError:
-                found.append(current)
-                continue
-            for entry in entries:
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if not (is_folder or wanted is None or wanted(entry)):
-                    continue
-                path = f"{current}/{entry.name}" if current else entry.name
-                if entry.name == ".git" or path == STATE_FOLDER:
-                    continue
-                if not is_folder:
-                    found.append(path)
-                elif entry.name not in skip and f"/{path}" not in skip:
-                    pending.append(path)
-        return sorted(found)
 
     def relative(self, path: str | os.PathLike[str]) -> str | None:
         """The root-relative name of an absolute path (`""` for the root), or None if it is outside."""

@@ -45,9 +45,20 @@ def take_inventory(
     files = [name for name in listed() if name not in absent]
     # git passes over pipes and the folders that it cannot open, which must not pass as clean.
     files += set(repo.not_ignored(unreadable)) - set(files) if unreadable else ()
-    submodules = [name for name in found.submodules if name in known]
-    whole = found._replace(files=files, ignored=list(on_disk - known), submodules=list(submodules))
-    for root in found.submodules if with_submodules else ():
+    # git lists a submodule as one name, even one that has lost its git folder.
+    submodules = [
+        name for name in absent if os.path.isdir(repo.root / name) and not names_under(listed(), name)
+    ]
+    inside = tuple(f"{root}/" for root in submodules)
+    whole = Inventory(
+        files,
+        [name for name in on_disk - known if not name.startswith(inside)],
+        [name for name in found.dependency_folders if not f"{name}/".startswith(inside)],
+        [name for name in found.links if not name.startswith(inside)],
+        list(submodules),
+    )
+    ignored_roots = [root for root in found.submodules if not f"{root}/".startswith(inside)]
+    for root in submodules + ignored_roots if with_submodules else ():
         inner = take_inventory(Repo.other(repo.root / root), on_folder=on_folder)
         if root not in submodules:
             inner = inner._replace(files=[], ignored=inner.files + inner.ignored, submodules=[])

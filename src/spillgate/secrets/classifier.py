@@ -13,18 +13,17 @@ from spillgate.policy.model import Policy
 from spillgate.repo.folders import is_internal
 from spillgate.repo.git import Repo
 from spillgate.repo.links import Links
+from spillgate.repo.own_addresses import OwnAddresses
 from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.checkouts import Checkouts
 from spillgate.secrets.decode.containers import Icon, Sealed
 from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
 from spillgate.secrets.listing import Listing, Paths
 from spillgate.secrets.names import SecretFiles
-from spillgate.secrets.own_addresses import OwnAddresses
 from spillgate.secrets.parallel import FEWEST_WORTH_FORKING, map_files
 from spillgate.secrets.quotes.protected import Protected
 from spillgate.secrets.reviewed import GoverningReview
 from spillgate.secrets.scan import Scan, ScanFailed, Scanner
-from spillgate.secrets.scanner import Scanner as OldScanner
 from spillgate.secrets.verdict import Hit, Verdict
 
 _QUOTE = "protected-content"
@@ -55,11 +54,11 @@ class Classifier:
         stricter = [*stricter, *([change] if change else [])]
         self.secret_files = SecretFiles(policy, *stricter)
         self.review = review or GoverningReview(repo, base)
-        self._own_addresses = OwnAddresses(repo, base)
+        self._own_addresses = OwnAddresses(repo, base, self.secret_files.is_secret)
         self.scanner = Scanner(policy, *stricter, is_own_address=self._own_addresses.__contains__)
         self._repo = repo
         self._checkouts = Checkouts(repo, self.secret_files)
-        self._dismissals = Dismissals(OldScanner(policy, with_emails=True), WorkingTree(repo), base)
+        self._dismissals = Dismissals(self.scanner, WorkingTree(repo), base)
         self._protected = Protected(repo, self._checkouts, policy.known_fakes, self.review, base)
 
     def warm(self) -> None:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
-from spillgate.repo.trees import WorkingTree
 from spillgate.secrets.engine import LONGEST_LITERAL, MAX_CANDIDATES, Matcher, literal_matcher
 
 _KEY_SUFFIXES = (
@@ -124,11 +123,6 @@ def suggested_glob(path: str) -> str:
     if f"/{path.lower()}".endswith(_PATH_ENDS):
         return "**/" + literal_glob("/".join(path.split("/")[-2:]))
     return literal_glob(name).removeprefix("/")
-
-
-def ignored_files(tree: WorkingTree) -> list[str]:
-    """The files that git ignores, apart from those in dependency folders."""
-    return tree.inventory.ignored
 
 
 def _hint(glob: str) -> str:

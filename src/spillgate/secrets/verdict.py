@@ -21,7 +21,8 @@ RULES = {
     ),
     "protected-unsupported": (
         "A secret file is in a format that cannot be indexed, such as PDF, so any text could be a quote.",
-        "Move it out of the repository, or save it as text, a spreadsheet or an SQLite database.",
+        "Move it out of the repository, or run `spillgate review --accept FILE --including "
+        "protected-unsupported`. The file then stays secret, but quotes of it are not recognised.",
     ),
     "protected-too-large": (
         "The secret files hold more than 128 MB of text, so not all of it can be recognised.",

@@ -90,9 +90,9 @@ def secret_phrases(text: bytes, with_records: bool) -> Iterator[Phrase]:
     yield from _distinctive(compiled(_CELL).findall(rows), LINE_WEIGHT)
     if with_records and compiled(_FIELD_NAME).search(text):
         # A record of short fields is distinctive only as a whole. A query may print it without their names.
-        for form in (text, compiled(_FIELD_NAME).sub(b" ", compiled(_RECORD_EDGE).sub(b"\n{", text))):
-            records = (record.replace(b"\n", b" ") for record in compiled(_RECORD_EDGE).split(form))
-            yield from _distinctive_lines(b"\n".join(records), LINE_WEIGHT)
+        named = compiled(_RECORD_EDGE).sub(b"\0\n", text)
+        for records in (named, compiled(_FIELD_NAME).sub(b" ", named)):
+            yield from _distinctive_lines(records.replace(b"\n", b" ").replace(b"\0", b"\n"), LINE_WEIGHT)
 
 
 def without_public_keys(name: str, text: bytes) -> bytes:

@@ -16,7 +16,6 @@ from spillgate.secrets.quotes.backlog import Block
 from spillgate.secrets.quotes.index import Index
 from spillgate.secrets.quotes.phrases import Phrase, fold
 from spillgate.secrets.quotes.readers import MAX_TEXT_BYTES, Unsupported, texts_in
-from spillgate.secrets.randomness import is_jumble
 from spillgate.secrets.reviewed import Review
 
 _PART_BYTES = 1_000_000
@@ -69,9 +68,7 @@ class Indexer:
         if has_settings:
             detected = extract.detected_values(part)
             named = {value for form in forms for value in extract.named_values(form)} - detected
-            # What a template publishes is a default, unless it looks like a key that got there by mistake.
-            defaults = {value for value in named if any(value in text for text in public)}
-            named -= {value for value in defaults if not is_jumble(value.decode(errors="replace"))}
+            named = {value for value in named if not any(value in text for text in public)}
             self._add_values(detected | named, source, review)
             public = public + list(filter(review.is_harmless, detected | named))
         words = b"\n".join(

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from spillgate.errors import Missing, TooLarge, Unreadable
+from spillgate.errors import Missing, SpillgateError, TooLarge, Unreadable
 from spillgate.files import read_regular, stamp
 from spillgate.repo.changes import Changes
 from spillgate.repo.git import Repo
@@ -18,9 +18,11 @@ from spillgate.secrets.names import is_settings_name, is_template_name
 from spillgate.secrets.quotes.indexer import Indexer
 from spillgate.secrets.quotes.readers import MAX_TEXT_BYTES, SQLITE, Unsupported
 from spillgate.secrets.reviewed import GoverningReview, Review
+from spillgate.secrets.text import compiled
 from spillgate.secrets.verdict import Hit
 
 _SMALLEST_MOVED = 16
+_KEY_SHAPED = r"(?<![A-Za-z0-9])(?=[A-Za-z]*+\d)[A-Za-z0-9]{12,}+"
 
 
 class Protected:
@@ -172,17 +174,26 @@ class Protected:
         self._origins.setdefault(len(data), {}).setdefault(content, path)
         if content not in self._indexed or not is_whole:
             templates = list(self._templates()) if is_settings_name(path) else []
-            self._indexer.add_file(path, self._name(path), data, templates, review)
+            try:
+                self._indexer.add_file(path, self._name(path), data, templates, review)
+            except Unsupported:
+                if not review.is_known_file(data):
+                    raise
             self._indexed.add(content)
 
     def _templates(self) -> Iterator[bytes]:
         """A pull request cannot publish a secret file's text by adding it to a template."""
         for path in self._discovery.templates:
-            with suppress(Unreadable):
-                if not self._base:
-                    yield read_regular(path)
-                elif path.startswith(self._checkouts.root):
-                    yield self._base.read(self._name(path))
+            with suppress(SpillgateError):
+                data = self._base.read(self._name(path)) if self._base else read_regular(path)
+                without_keys = compiled(_KEY_SHAPED).sub(b"", data)
+                # Until it is committed, it may be a copy of the secret file that was not yet cleaned.
+                yield data if without_keys == data or self._is_committed(path, data) else without_keys
+
+    def _is_committed(self, path: str, data: bytes) -> bool:
+        with suppress(SpillgateError):
+            return (self._base or GitTree(self._repo, "HEAD")).read(self._name(path)).split() == data.split()
+        return False
 
     @contextmanager
     def _noting_doubt(self, path: str) -> Iterator[None]:

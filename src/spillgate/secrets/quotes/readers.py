@@ -17,7 +17,8 @@ SQLITE = b"SQLite format 3\0"
 _ZIP, _OLE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _LFS_POINTER = b"version https://git-lfs."
 _DEEPEST = 4
-_LARGEST_KEY = 256
+_LARGEST_KEY = 64
+_TEXT_PER_NUL = 100
 _SMALL_BYTES = 100_000
 # Keys, encrypted data, media and what tools leave behind. No program prints more of them than `strings` does.
 _WITHOUT_TEXT = (
@@ -40,7 +41,7 @@ def texts_in(path: str, data: bytes, depth: int = 0) -> Iterator[bytes]:
     try:
         for text in _texts_in(path, data, depth):
             yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-    except Unreadable:
+    except TooLarge:
         raise
     except Exception:  # Each library has errors of its own for damaged and encrypted data.
         raise Unsupported from None
@@ -70,8 +71,12 @@ def _legacy_texts(data: bytes) -> Generator[bytes, None, bool]:
     from charset_normalizer import from_bytes
 
     yield b"\n".join(compiled(r"[^\0-\x08\x0e-\x1f]{6,}").findall(data)).decode(errors="replace").encode()
-    proposed = [] if b"\0\0" in data else list(from_bytes(data))
-    yield from (str(match).encode() for match in (proposed if len(data) < _SMALL_BYTES else proposed[:2]))
+    if data.count(0) * _TEXT_PER_NUL > len(data):
+        return False
+    # The lines in ASCII read the same in all of them, and would drown the few that tell them apart.
+    lines = b"\n".join(line for line in data.replace(b"\0", b" ").splitlines() if not line.isascii())
+    proposed = list(from_bytes(lines))
+    yield from (str(match).encode() for match in (proposed if len(lines) < _SMALL_BYTES else proposed[:2]))
     return bool(proposed)
 
 

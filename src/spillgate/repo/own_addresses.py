@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import msgspec
@@ -42,7 +42,8 @@ class OwnAddresses:
     On a pull request the files and the commits are those of `base`, so that it cannot add its own.
     """
 
-    def __init__(self, repo: Repo, base: GitTree | None) -> None:
+    def __init__(self, repo: Repo, base: GitTree | None, is_secret_file: Callable[[str], bool]) -> None:
+        self._is_secret_file = is_secret_file
         self._repo = repo
         self._base = base
         self._known: tuple[object, frozenset[str]] | None = None
@@ -73,7 +74,7 @@ class OwnAddresses:
         listed = self._base or (GitTree(self._repo) if self._repo.is_git else tree)
         wanted = re.compile(f"(?i:{_CONTACT_PAGE})|(?P<manifest>{_MANIFEST})")
         for path in listed.paths:
-            if kind := wanted.fullmatch(path.rpartition("/")[2]):
+            if (kind := wanted.fullmatch(path.rpartition("/")[2])) and not self._is_secret_file(path):
                 with suppress(SpillgateError):
                     yield from _contacts_in(decode_text(tree.read(path), "replace"), bool(kind["manifest"]))
 
@@ -84,9 +85,16 @@ def _contacts_in(text: str, is_manifest: bool) -> set[str]:
         address[0]
         for address in re.finditer(_ADDRESS, text if "@" in text else "")
         if not is_manifest
-        or re.search(_CONTACT_FIELD, text[max(address.start() - _FIELD_REACH, 0) : address.start()])
+        or _is_contact_field(text[max(address.start() - _FIELD_REACH, 0) : address.start()])
     }
     return found if len(found) <= _MOST_IN_A_FILE else set()
+
+
+def _is_contact_field(before: str) -> bool:
+    """A field such as `email`, or an item of a list, goes by what stands above it."""
+    field = re.split(r"[,\n]", before)[-1]
+    has_own_name = re.search("[:=]", field) and "mail" not in field.lower()
+    return re.search(_CONTACT_FIELD, field if has_own_name else before) is not None
 
 
 def _claude_user() -> Iterator[str]:
