@@ -14,14 +14,16 @@ from spillgate.secrets.review_file import REVIEW_NAME, ReviewEntry, render_revie
 
 ENTRIES = 10_000
 RUNS = 31
+WITH_VALUE = "a commit with a reviewed password"
+WITH_ENTRY = "a commit that changes the review file"
 
 
 def password(number: int) -> str:
     return "".join(random.Random(number).choices(string.ascii_letters + string.digits, k=24))
 
 
-def with_review(entries: int, fixture: bool) -> Path:
-    root = committed(f"review-{entries}-{fixture}")
+def with_review(entries: int, commit: str) -> Path:
+    root = committed(f"review-{entries}")
     salt = os.urandom(8).hex()
     digests = (value_digest(salt, password(number).encode()) for number in range(entries))
     listed = [
@@ -34,15 +36,18 @@ def with_review(entries: int, fixture: bool) -> Path:
     git(root, "add", REVIEW_NAME)
     git(root, "commit", "--message=review")
     stage_a_commit(root)
-    if fixture:
+    if commit == WITH_ENTRY:
+        (root / REVIEW_NAME).write_bytes(render_review(salt, listed[:-1]))
+        git(root, "add", REVIEW_NAME)
+    if commit == WITH_VALUE:
         write(root, {"tests/test_login.py": f'password = "{password(0)}"\n'})
         git(root, "add", "tests")
     return root
 
 
 def review_file() -> None:
-    for work, fixture in (("an ordinary commit", False), ("a commit with a reviewed password", True)):
-        roots = {entries: with_review(entries, fixture) for entries in (1, ENTRIES)}
+    for work in ("an ordinary commit", WITH_VALUE, WITH_ENTRY):
+        roots = {entries: with_review(entries, work) for entries in (1, ENTRIES)}
         commands = {
             str(n): ["env", "-C", str(root), "spillgate", "check", "--staged"] for n, root in roots.items()
         }

@@ -61,6 +61,11 @@ def test_it_reads_as_editors_save_it(repo, reviewed, encoding):
     assert repo.findings() == []
 
 
+def test_a_secret_written_into_it_is_found(repo, reviewed):
+    repo.stage({RECORD: reviewed.replace("Made up.", f"Like {token()}", 1)})
+    assert repo.findings("--staged") == [("secret-committed", RECORD, 5)]
+
+
 def test_a_commit_goes_by_the_staged_record(repo, reviewed):
     repo.stage({"b.py": f'password = "{random_text(22, 4)}"\n'})
     accept(repo, "b.py")

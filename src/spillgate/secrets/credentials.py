@@ -1,13 +1,17 @@
 """The credentials in one repository file, for `check`."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from spillgate.errors import Unreadable
 from spillgate.policy.model import Policy
 from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.decode.containers import Sealed
 from spillgate.secrets.dismissals import Dismissals
 from spillgate.secrets.match import Match, canonical
+from spillgate.secrets.review_file import REVIEW_NAME, SLOW_PREFIX, parse_review
 from spillgate.secrets.scan import Scanner
 
 if TYPE_CHECKING:
@@ -42,6 +46,8 @@ class CredentialFinder:
 
     def matches(self, path: str, data: bytes) -> list[Match]:
         """Raises `Unreadable` if the scan fails or meets a limit. Images and the like are no failure."""
+        if path == REVIEW_NAME:
+            data = self._worth_scanning(data)
         scan = self._scanner.scan(data, path, personal=False)
         doubts = [doubt for doubt in scan.doubts if not isinstance(doubt, Sealed)]
         if not (scan.matches or doubts) or (review := self._review()).is_harmless_file(data):
@@ -51,5 +57,15 @@ class CredentialFinder:
         return [
             match
             for match in self._dismissals.remaining(path, scan.text, scan.matches)
-            if not review.passes_check(path, match.value)
+            if not (review.is_harmless(match.value) or review.is_known(match.value))
         ]
+
+    def _worth_scanning(self, review_file: bytes) -> bytes:
+        """Its digests belong there. What else it says repeats a lot, so that is first scanned just once."""
+        with suppress(Unreadable):
+            entries = parse_review(review_file).entries
+            texts = {entry.path for entry in entries} | {entry.reason for entry in entries}
+            scan = self._scanner.scan("\n".join(sorted(texts)).encode(errors="replace"), personal=False)
+            if not (scan.matches or scan.doubts):
+                return b""
+        return re.sub(re.escape(SLOW_PREFIX.encode()) + rb"[\w+/]+", b"", review_file)

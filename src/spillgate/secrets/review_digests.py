@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from spillgate.secrets.review_file import Kind
+from spillgate.secrets.review_file import SLOW_PREFIX, Kind
 
-SLOW_PREFIX = "$scrypt$ln=11,r=8,p=1$"
 # A value this short could be found again by guessing.
 _GUESSABLE_BYTES = 20
 # A line break, real or escaped, and what a tool puts before the next line: a file name, a number, a mark.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, Literal, get_args
 
 import msgspec
@@ -13,6 +14,8 @@ from spillgate.files import decode_text
 REVIEW_NAME = ".spillgate-reviewed.json"
 MAX_REVIEW_BYTES = 50_000_000
 VERSION = 1
+SLOW_PREFIX = "$scrypt$ln=11,r=8,p=1$"
+"""How the digest of a short known secret starts."""
 
 Kind = Literal["harmless-value", "harmless-file", "known-value", "known-file"]
 _Text = Annotated[str, Meta(min_length=1)]
@@ -34,6 +37,7 @@ class ReviewDocument(Struct, frozen=True, forbid_unknown_fields=True):
     entries: list[ReviewEntry]
 
 
+@lru_cache(maxsize=1)  # `check` reads a staged one twice: for its entries, and for secrets.
 def parse_review(source: bytes) -> ReviewDocument:
     """Raises `Unreadable`, with the line, unless all of it is valid."""
     text = decode_text(source)

@@ -49,11 +49,6 @@ class Review:
         """A secret file that cannot be indexed. It stays secret, but no longer puts other text in doubt."""
         return self._has("known-file", data)
 
-    def passes_check(self, path: str, value: bytes) -> bool:
-        """Besides what was reviewed, that is the review file's own password hashes."""
-        is_own_digest = path == REVIEW_NAME and value.decode(errors="replace") in self._digests["known-value"]
-        return is_own_digest or self.is_harmless(value) or self.is_known(value)
-
     def _has(self, kind: Kind, subject: bytes) -> bool:
         digests = self._digests[kind]
         return bool(digests) and DIGESTS[kind](self.salt, subject) in digests

@@ -13,8 +13,7 @@ from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.match import Match
-from spillgate.secrets.review_digests import SLOW_PREFIX
-from spillgate.secrets.review_file import REVIEW_NAME
+from spillgate.secrets.review_file import REVIEW_NAME, SLOW_PREFIX
 from spillgate.secrets.review_limits import (
     FILE_RULES,
     PROTECTED_CONTENT,
