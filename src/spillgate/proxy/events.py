@@ -73,6 +73,7 @@ def _parsed(raw: bytes) -> Event:
     if text == b"[DONE]":
         return Event(raw, {}, is_done=True)
     data = as_object(decode(text)) if text else {}
-    if "type" not in data and (b"event: error" in lines or b"event:error" in lines):
-        data = data | {"type": "error"}
+    names = [line[6:].strip().decode(errors="replace") for line in lines if line.startswith(b"event:")]
+    if names and "type" not in data:
+        data = data | {"type": names[-1]}
     return Event(raw, data)
