@@ -15,7 +15,7 @@ from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import decode_text
 from spillgate.policy.hosts import host_of, is_local
 from spillgate.policy.model import Policy
-from spillgate.repo.trees import Tree
+from spillgate.repo.trees import GitTree, Tree, WorkingTree
 
 HOME = "~"
 ENVIRONMENT = "(environment)"
@@ -46,6 +46,8 @@ class Configs:
         self.user_level_url = (policy.remote and policy.local.url) or f"{policy.router}/v1"
         """For a setting that all repositories share, which must not name a router that can offload."""
         self.model = policy.local.main_model or UNNAMED_MODEL
+        self.read_on_hosted_runners: set[str] = set()
+        """The configs that a CI job reads on a machine with no router."""
         self.texts: dict[str, str] = {}
         self.syntaxes: dict[str, Syntax] = {}
         self.unreadable: dict[str, Unreadable] = {}
@@ -57,7 +59,30 @@ class Configs:
 
     @cached_property
     def paths(self) -> frozenset[str]:
-        return frozenset(self.tree.paths)
+        return frozenset(self.listed)
+
+    @cached_property
+    def listed(self) -> list[str]:
+        return [*self.tree.paths, *self._linked]
+
+    @cached_property
+    def _linked(self) -> dict[str, str]:
+        """Where a dot-folder is a link to another folder: the files as a tool names them, and as git does."""
+        tree = self.tree
+        if not isinstance(tree, WorkingTree | GitTree):
+            return {}
+        dotted = (path for path in tree.paths if re.fullmatch(r"\.[\w-]+", path.rpartition("/")[2]))
+        targets = {link: f"{target}/" for link in dotted if (target := tree.link_target(link))}
+        return {
+            f"{link}/{path.removeprefix(target)}": path
+            for link, target in targets.items()
+            for path in tree.paths
+            if path.startswith(target)
+        }
+
+    def real(self, path: str) -> str:
+        """The name under which the tree holds a file."""
+        return self._linked.get(path, path)
 
     def is_local(self, url: str) -> bool:
         return is_local(host_of(url), self.policy.local_hosts)
@@ -73,7 +98,7 @@ class Configs:
         if self._glanced[0] != path:
             data = b""
             with self.reading(path), suppress(TooLarge):
-                data = self.tree.read(path, _MAX_SEARCHED_BYTES) if path in self.paths else b""
+                data = self.tree.read(self.real(path), _MAX_SEARCHED_BYTES) if path in self.paths else b""
             self._glanced = path, decode_text(data, "replace")
         return self._glanced[1]
 
@@ -106,7 +131,7 @@ class Configs:
         except Missing:
             pass
         except Unreadable as error:
-            self.unreadable.setdefault(path, error)
+            self.unreadable.setdefault(self.real(path), error)
 
     @contextmanager
     def following(self, path: str, part: str = "") -> Iterator[bool]:
@@ -125,16 +150,17 @@ class Configs:
     def exists(self, path: str) -> bool:
         """False for a tracked file that was deleted, and for a dangling link."""
         self.text(path)
-        return path in self.texts or path in self.unreadable
+        return self.real(path) in self.texts or self.real(path) in self.unreadable
 
     def _read(self, path: str) -> str:
         if path not in self.paths:
             raise Missing
-        if path not in self.texts:
+        if (path := self.real(path)) not in self.texts:
             self.texts[path] = decode_text(self.tree.read(path))
         return self.texts[path]
 
     def _parse(self, path: str, syntax: Syntax) -> Setting:
+        path = self.real(path)
         if (path, syntax) not in self._documents:
             self._documents[path, syntax] = Setting(path).with_node(parse(self._read(path), syntax))
             self.syntaxes.setdefault(path, syntax)

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from spillgate.agents.ci.clearance import Clearance
+from spillgate.agents.scripts.clearance import Clearance
 from spillgate.agents.setting import UNSET, Setting
 
 
@@ -42,8 +42,19 @@ class Destination(NamedTuple):
     cause: tuple[str, ...] = ()
     """Destinations of one file and default host that share a cause make one finding."""
     clearance: Clearance | None = None
-    """Set in CI."""
+    """Set where a CI step or a task's command is the cause."""
+    is_guess: bool = False
+    """Whether the tool is unknown, so that its file was only searched."""
 
     @property
-    def gate(self) -> Clearance | None:
-        return self.clearance
+    def place(self) -> Setting:
+        return self.ignored or self.url or self.at
+
+    @property
+    def target(self) -> str:
+        """A URL or a host. Empty for a service that is not named."""
+        return self.url.text or self.default or ""
+
+    @property
+    def is_model(self) -> bool:
+        return self.role in (Role.MAIN, Role.SECONDARY)

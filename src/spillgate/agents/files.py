@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
 from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, VARIABLE_MARKER
-from spillgate.agents.registry import TOOLS, VS_CODE_USER, YAML_FILE, Reader
+from spillgate.agents.reader import YAML_FILE, Reader
+from spillgate.agents.registry import TOOLS, VS_CODE_USER
 from spillgate.repo.git import POLICY_NAME
 
 # These can hand variables or a command to any of the tools.
@@ -26,32 +27,70 @@ _OTHER_FILES = (
     ),
     Reader("ci.github", rf"\.(github|gitea|forgejo)/workflows/{YAML_FILE}", "jobs"),
     Reader("ci.gitlab", r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml", "script|include"),
+    Reader(
+        "ci.pipelines",
+        r"\.circleci/[^/]+\.ya?ml|\.?azure-pipelines?([._-][^/]*|/.+)?\.ya?ml|\.(azuredevops|pipelines)/.+\.ya?ml"
+        r"|bitbucket-pipelines\.yml",
+    ),
 )
-READERS = (*TOOLS, *_OTHER_FILES)
+_GIT_HOOKS = r"pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|merge|checkout)"
+# Most commits to these have nothing to do with agents, so their text decides whether a change matters.
+TASK_FILES = (
+    Reader("tasks.make", r"(GNUm|[Mm])akefile(\.[\w-]+)?|[^/]+\.mk"),
+    Reader("tasks.just", r"\.?[Jj]ustfile|[^/]+\.just"),
+    Reader("tasks.dockerfile", r"([\w.-]+\.)?(Docker|Container)file([._-][\w.-]+)?(?<!ignore)"),
+    Reader("tasks.script", rf"({_GIT_HOOKS})(\.sh)?|(\.mise-tasks|\.mise/tasks)/.+"),
+    Reader("tasks.mise", r"\.?mise(\.\w+)?\.toml|\.(config/)?mise/config\.toml"),
+    Reader(
+        "tasks.listed",
+        r"package\.json|(\.pre-commit-config|\.?lefthook(-local)?|[Tt]askfile(\.dist)?)\.ya?ml",
+    ),
+)
+# A config in the dot-folder of any tool but those that are known to be no agent, or one that stands alone.
+UNKNOWN_TOOL = Reader(
+    "tools.unknown",
+    r"\.(?!(git\w*|idea|vs\w*|devcontainer|circleci|venv|yarn|changeset|next|cache|obsidian|terraform)/)"
+    r"[\w-]+(/[^/]+){0,2}\.(jsonc?|ya?ml|toml)",
+)
+READERS = (*TOOLS, *_OTHER_FILES, *TASK_FILES, UNKNOWN_TOOL)
 
 # Files that a config or a pipeline can pull in under a name of its own choosing.
 _INCLUDED = rf".*\.(ya?ml|sh|bash)|(.*[._-])?env(rc)?([._-].*)?|.*settings.*\.json|{re.escape(POLICY_NAME)}"
-_ENDINGS = (".json", ".jsonc", ".yml", ".yaml", ".toml", "crushrc", ".code-workspace")
+_ENDINGS = (
+    ".json",
+    ".jsonc",
+    ".yml",
+    ".yaml",
+    ".toml",
+    ".json5",
+    ".code-workspace",
+    ".mk",
+    ".just",
+    "crushrc",
+)
+_NAME_PARTS = re.compile(r"env|file|commit|pre-push|post-")
 _CONFIG_FOLDER = r"(?<![^/])(\.[^/]*|Code)/"
 
 
 def may_configure_agent(path: str) -> bool:
     """Whether a change to this file could change an agent finding."""
-    return bool(re.fullmatch(_INCLUDED, path.rpartition("/")[2]) or next(find_configs([path]), None))
+    name = path.rpartition("/")[2]
+    is_linked_folder = name.startswith(".") and f"\\{name}/" in _any_config().pattern
+    return bool(is_linked_folder or re.fullmatch(_INCLUDED, name) or next(find_configs([path]), None))
 
 
 def find_configs(paths: Iterable[str]) -> Iterator[tuple[Reader, str, str]]:
     """Each config among `paths`: its reader, the folder that it configures, and its path."""
     for path in paths:
         is_hidden = path.startswith(".") or "/." in path
-        if not (is_hidden or path.endswith(_ENDINGS) or "env" in path):
+        if not (is_hidden or path.endswith(_ENDINGS) or _NAME_PARTS.search(path)):
             continue
         folders = re.finditer(_CONFIG_FOLDER, path) if is_hidden or "Code/" in path else ()
-        matched: set[str] = set()
+        matched: set[Reader] = set()
         for start in (*(folder.start() for folder in folders), path.rfind("/") + 1):
             for reader in _readers_of(path[start:]):
-                if reader.module not in matched:
-                    matched.add(reader.module)
+                if reader not in matched:
+                    matched.add(reader)
                     yield reader, path[:start].removesuffix("/"), path
 
 

@@ -1,12 +1,12 @@
 """One way in which a tool gets started: in a folder, with an environment and arguments."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from spillgate.agents.configs import HOME, Configs, join, upward
 from spillgate.agents.destination import Destination
 from spillgate.agents.markers import VARIABLE_MARKER
-from spillgate.agents.registry import Reader
+from spillgate.agents.reader import Reader, Service
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import Env
 from spillgate.documents.syntax import Syntax, parse
@@ -23,9 +23,12 @@ class Launch:
     env: Env
     args: tuple[Setting, ...] = ()
     is_command: bool = False
+    written: Mapping[str, Setting] = field(default_factory=dict)
+    """The files that a script has written before it starts the tool, by path."""
+    service: Service | None = None
 
     def destinations(self, reader: Reader) -> Iterator[Destination]:
-        yield from reader.load().destinations(self)
+        yield from reader.load().destinations(replace(self, service=reader.service))
 
     def paths(self, *names: str, parents: bool = False) -> list[str]:
         """Where the tool looks for `names`, strongest first. Names under `~/` count on a machine only."""
@@ -35,7 +38,8 @@ class Launch:
         return project + (home if self.configs.is_machine else [])
 
     def layers(self, syntax: Syntax, *names: str, parents: bool = False) -> list[Setting]:
-        return [self.configs.load(path, syntax) for path in self.paths(*names, parents=parents)]
+        written = (self.inline(self.written[name], syntax) for name in names if name in self.written)
+        return [*written, *(self.configs.load(path, syntax) for path in self.paths(*names, parents=parents))]
 
     def config(self, syntax: Syntax, *names: str, parents: bool = False) -> Setting:
         """The files merged. If there is none, the place where the strongest would be."""
@@ -44,6 +48,10 @@ class Launch:
     def own_file(self, syntax: Syntax) -> Setting:
         """The config that shows the tool to be in use, unless a command or a variable does."""
         return UNSET if self.at.exists else self.configs.load(self.at.path, syntax)
+
+    def own_config(self, syntax: Syntax, *names: str) -> Setting:
+        """For a tool that reads one file: the one in hand, or for a command, those that it would find."""
+        return self.config(syntax, *names) if self.at.exists else self.own_file(syntax)
 
     def origin(self, config: Setting) -> Setting:
         """Where to report a setting that is missing from `config`."""

@@ -1,37 +1,71 @@
 """Regular expressions that tell a file with agent settings from an ordinary one of the same kind."""
 
 from spillgate.agents.registry import TOOLS
+from spillgate.providers import VARIABLE_PREFIXES
 
-_VENDORS = (
-    "OPENAI|ANTHROPIC|OLLAMA|GEMINI|OPENROUTER|DEEPSEEK|MISTRAL|CODESTRAL|GROQ|XAI|TOGETHER_AI|FIREWORKS"
-    "|CEREBRAS|NVIDIA_NIM|DASHSCOPE|MOONSHOT|LM_STUDIO|HOSTED_VLLM|LLAMAFILE|LITELLM_PROXY|OPENAI_LIKE"
-)
+# Variables with these prefixes mostly belong to something other than a model.
+_AMBIGUOUS = ("OR", "CO", "ARK", "GOOGLE", "AZURE", "POE", "KILO", "OPENCODE", "HELICONE", "HUGGINGFACE")
+_VENDORS = "|".join(prefix for prefix in VARIABLE_PREFIXES if prefix not in _AMBIGUOUS)
 URL_VARIABLES = (
-    rf"({_VENDORS}|AZURE|LLM)_API_BASE|(OPENAI|ANTHROPIC|OLLAMA|LITELLM)_HOST|CODE_ASSIST_ENDPOINT"
-    r"|(OPENAI|ANTHROPIC|OLLAMA|GEMINI)_API_(ENDPOINT|URL|BASE_URL)"
-    r"|(OPENAI|OLLAMA|LLM|CODEX_OSS|GOOGLE_GEMINI|GOOGLE_VERTEX|COPILOT_PROVIDER|ANTHROPIC(_[A-Z_]+)?)_BASE_URL"
+    rf"({_VENDORS}|LLM)_(API_BASE|BASE_URL)|(OPENAI|ANTHROPIC|OLLAMA|LITELLM)_HOST|CODE_ASSIST_ENDPOINT"
+    r"|(OPENAI|ANTHROPIC|OLLAMA|GEMINI)_API_(ENDPOINT|URL|BASE_URL)|AZURE_API_BASE"
+    r"|(CODEX_OSS|GOOGLE_GEMINI|GOOGLE_VERTEX|COPILOT_PROVIDER|ANTHROPIC_[A-Z_]+)_BASE_URL"
 )
 """Base URLs that the supported agents read."""
 
 AGENT_WORDS = (
-    r"(?<![a-z])(ai|llm|(chat)?gpt\d?|openai|claude|anthropic|codex|gemini|copilot|aider|opencode|openhands"
-    r"|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|pr[-_]agent|cursor)(?![a-z])"
+    r"(?<![a-z])(ai|llms?|genai|(chat)?gpt\d?|open_?ai|claude|anthropic|codex|gemini|copilot|aider|opencode"
+    r"|openhands|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|pr[-_]agent|cursor|openrouter|groq"
+    r"|grok|mistral|kimi|glm|bedrock|droid|kiro|greptile|pullfrog|qodo|cline)(?![a-z])"
 )
-"""What the names of agents' actions hold."""
-MODEL_KEYS = rf"(?i:({_VENDORS}|claude|codex|llm|claude_code)[_-](api[_-]?key|key|oauth[_-]token|token))"
+"""What the names of agents' actions and scripts hold."""
+MODEL_KEYS = (
+    rf"(?i:(?<![a-z])({_VENDORS}|claude|claude_code|llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen)"
+    r"[_-](api[_-]?(key|token)|key|o?auth[_-]token|token)(?![a-z]))"
+)
+HOSTED_MODELS = {
+    "bedrock": r"((us|eu|apac|global)\.)?(anthropic\.claude|amazon\.(nova|titan))-",
+    "anthropic": r"claude-(\d|opus|sonnet|haiku|fable|instant)",
+    "openai": r"gpt-[3-9]|chatgpt-|o[134](-mini|-pro|-preview)",
+    "gemini": r"gemini-(\d|pro|flash)",
+    "xai": r"grok-(\d|code|beta)",
+    "deepseek": r"deepseek-(chat|reasoner)",
+    "mistral": r"(mistral-(large|medium|small)|codestral)-latest",
+    "dashscope": r"qwen\d?-(coder-)?(max|plus|turbo)",
+}
+"""By provider: the names of models that only their vendor serves."""
+SDKS = {
+    "openai": r"(ruby-|langchain[-_]|@langchain/|@ai-sdk/)?openai(-agents)?|@openai/(agents|codex-sdk)",
+    "anthropic": r"(langchain[-_])?anthropic|@anthropic-ai/(claude-agent-)?sdk|claude-(agent|code)-sdk",
+    "gemini": r"google-gen(erative)?ai|@google/(generative-ai|genai)|langchain[-_]google[-_]genai",
+    "groq": r"groq(-sdk)?",
+    "mistral": r"(@mistralai/)?mistralai",
+    "azure": r"azure-ai-inference|@azure-rest/ai-inference",
+    "dashscope": r"dashscope",
+}
+"""By provider: the packages through which programs call it."""
 
 _VARIABLES = "|".join(tool.variables for tool in TOOLS)
 # In a file, a command may go on over several lines.
 _COMMANDS = "|".join(tool.command.replace(".*", "(?s:.{0,400})") for tool in TOOLS)
 _PACKAGES = "|".join(tool.package for tool in TOOLS)
 _ACTIONS = "|".join(tool.action for tool in TOOLS)
+_MODELS = "|".join(HOSTED_MODELS.values())
+_SDKS = "|".join(SDKS.values())
 
 VARIABLE_MARKER = rf"\b({URL_VARIABLES}|{_VARIABLES})\b|MODEL.{{0,200}}[:-]cloud\b"
 CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}({_PACKAGES})"
 EDITOR_MARKER = (
     rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
 )
+COMMAND_MARKER = rf"((?<![\w.])(?<![\w-]-)|\\n)({_COMMANDS}|{_PACKAGES})(?![\w./-])"
+PROGRAM_MARKER = rf"{MODEL_KEYS}|(?i:{AGENT_WORDS})"
+"""What a program that calls a model is sure to hold."""
 CI_MARKER = (
-    rf"{VARIABLE_MARKER}|\b{MODEL_KEYS}|(?i:uses\W?:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))"
-    rf"|((?<![\w.-])|\\n)({_COMMANDS}|{_PACKAGES})(?!\w)"
+    rf"{MODEL_KEYS}|(?i:uses\W?:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))|(?i:model)\S*[:=].{{0,80}}({_MODELS})"
+    rf"|models: *read|GOOGLE_API_KEY|\b(install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])"
+)
+"""With the markers of variables and commands: what a CI file that uses a model holds."""
+UNKNOWN_TOOL_MARKER = (
+    rf"""(?i:model|llm|engine)[\w-]*["']?\s*[:=][\s"'\[]*(?P<model>([\w.-]+[/:])*({_MODELS}))"""
 )

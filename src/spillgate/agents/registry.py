@@ -1,40 +1,20 @@
 """The registry: which files, variables, commands and packages belong to which tool."""
 
 import re
-from importlib import import_module
-from types import ModuleType
-from typing import NamedTuple
 
-_NEVER = "(?!)"
+from spillgate.agents.reader import YAML_FILE, Reader
+from spillgate.agents.services import SERVICES
+
 VS_CODE_USER = tuple(
     f"{base}/Code/User" for base in (".config", "Library/Application Support", "AppData/Roaming")
 )
-MODEL_PATHS = r"/chat/completions|/v1/(messages|responses)\b|[gG]enerateContent|/api/generate\b"
-YAML_FILE = r"[^/]+\.ya?ml"
-
-
-class Reader(NamedTuple):
-    """A module with `destinations(launch)`. The strings after `module` are regular expressions."""
-
-    module: str
-    files: str = _NEVER
-    """Paths below the folder that they configure."""
-    marker: str = ""
-    """What a file of a common name must hold in order to be parsed."""
-    home: tuple[str, ...] = ()
-    """Paths below the home folder."""
-    variables: str = _NEVER
-    """Variables that show the tool to be in use."""
-    command: str = _NEVER
-    package: str = _NEVER
-    """Its packages, container images and installers."""
-    action: str = _NEVER
-    follows_run: bool = False
-    """Whether `spillgate run` redirects it by more than the shared base-URL variables."""
-
-    def load(self) -> ModuleType:
-        return import_module(f"spillgate.agents.{self.module}")
-
+MODEL_PATHS = (
+    r"/chat/completions|/v1/(messages|responses|completions|claude_code)\b|[gG]enerateContent"
+    r"|(11434|(?i:ollama)\S*)/api/(generate|chat)\b|api-inference\.huggingface\.co|/ai/run/"
+    r"|jules\.googleapis\.com|api\.devin\.ai|api\.cursor\.com/v\d/agents"
+)
+# A lone word after the name is a subcommand of some other program, since a prompt would be quoted.
+_NO_SUBCOMMAND = r"(?! [a-z][\w-]*(\s|$))"
 
 TOOLS = (
     Reader(
@@ -61,7 +41,7 @@ TOOLS = (
         "tools.codex",
         files=r"\.codex/config\.toml",
         home=(".codex/config.toml",),
-        command="codex",
+        command=rf"codex( (exec|e|review|resume|cloud)|{_NO_SUBCOMMAND})",
         package="@openai/codex",
         follows_run=True,
     ),
@@ -77,9 +57,12 @@ TOOLS = (
         "tools.opencode",
         files=r"(\.(opencode|kilo)/)?(opencode|kilo)\.jsonc?|\.(opencode|kilo)/(agent|command|mode)s?/.+\.md",
         home=tuple(f".config/{id}/{id}.{end}" for id in ("opencode", "kilo") for end in ("json", "jsonc")),
+        keys=r"(small_)?model|providers?|mcp|agents?|permissions?|instructions|plugins?|tools|share|commands?"
+        r"|(en|dis)abled_providers|lsp|formatter|mode|keybinds|skills|default_agent|autoshare|policies",
         variables="OPENCODE_(CONFIG_CONTENT|AUTO_SHARE)",
-        command=r"(opencode|kilo|kilocode) (.* )?(run|serve|--auto|-p|--prompt)",
-        package=r"opencode-ai|@kilocode/cli|https://opencode\.ai/install",
+        command=rf"opencode2?{_NO_SUBCOMMAND}"
+        r"|(opencode2?|kilo|kilocode) (.* )?(run|serve|web|--auto|--prompt)",
+        package=r"opencode-ai|@opencode(-ai)?/cli|@kilocode/cli|https://opencode\.ai/install",
         action=r"(sst|anomalyco)/opencode/github",
         follows_run=True,
     ),
@@ -87,7 +70,7 @@ TOOLS = (
         "tools.gemini",
         files=r"\.gemini/(settings\.json|\.env)",
         home=(".gemini/settings.json", ".gemini/.env"),
-        command=r"gemini(?! (test|gather|gui)\b)",
+        command=rf"gemini{_NO_SUBCOMMAND}",
         package="@google/gemini-cli",
         action="google-github-actions/run-gemini-cli|google-gemini/gemini-cli-action",
     ),
@@ -96,7 +79,7 @@ TOOLS = (
         files=r"\.qwen/(settings\.json|\.env)",
         home=(".qwen/settings.json", ".qwen/.env"),
         variables="QWEN_OAUTH",
-        command="qwen",
+        command=rf"qwen{_NO_SUBCOMMAND}",
         package="@qwen-code/qwen-code",
         action="qwenlm/qwen-code-action",
     ),
@@ -104,6 +87,7 @@ TOOLS = (
         "tools.crush",
         files=r"\.crush/crush\.json|\.?crush(rc|\.json)",
         home=(".config/crush/crush.json", ".config/crush/crushrc", ".local/share/crush/crush.json"),
+        keys="providers|models|mcp|lsp|options|permissions|tools|hooks|env",
         command="crush (.* )?run",
         package="@charmland/crush",
     ),
@@ -113,7 +97,7 @@ TOOLS = (
         marker="GOOSE_PROVIDER|goose_provider|extensions:",
         home=(".config/goose/config.yaml",),
         variables=r"GOOSE_(\w+_)?PROVIDER",
-        command="goose (run|session)",
+        command=r"goose (session|run (.* )?(-[ti]|--(text|instructions|recipe|no-session|provider)\S*))",
         package=r"ghcr\.io/(block|aaif-goose)/goose",
     ),
     Reader(
@@ -158,16 +142,63 @@ TOOLS = (
         marker=r'mcpServers"\s*:\s*\{',
     ),
     Reader(
-        "tools.cursor", files=r"\.cursor/environment\.json", command=r"cursor-agent|agent (.* )?(-p|--print)"
+        "tools.copilot",
+        command=r"(gh )?copilot (?!(app|env|svc|job|task|pipeline|deploy|init) )(.* )?"
+        r"(-p|--prompt\S*|--allow-(all|tool)\S*|--yolo|suggest|explain)",
+        package=r"@github/copilot|https://gh\.io/copilot-install",
     ),
-    Reader("tools.copilot", command=r"(gh )?copilot (.* )?(-p|--prompt|suggest)", package="@github/copilot"),
-    Reader("tools.http_call", command=rf"(curl|wget|http) .*({MODEL_PATHS})\S*"),
     Reader(
-        "tools.hosted",
-        command=r"amp (.* )?(-x|--execute)|droid exec|auggie|cline|(kiro-cli|q) chat|gh models (run|eval)"
-        r"|coderabbit (review|--\S+)",
-        action=r"github/ai-(moderator|assessment-comment-labeler)|cursor/[\w-]*agent[\w-]*",
+        "tools.pi",
+        files=r"\.pi/(agent/)?(settings|models)\.json",
+        home=(".pi/agent/settings.json", ".pi/agent/models.json"),
+        command=r"pi (.* )?(-p|--print|--provider|--model)",
+        package=r"@[\w-]+/pi-coding-agent",
     ),
+    Reader(
+        "tools.taskmaster",
+        files=r"\.taskmaster/config\.json|\.taskmasterconfig",
+        command=r"task-master (parse-prd|expand|research|analyze-complexity|add-task|update(-\w+)?)",
+    ),
+    Reader(
+        "tools.openclaw",
+        files=r"(\.openclaw/)?openclaw\.json5?|(\.clawdbot/)?clawdbot\.json",
+        keys=r"agents?|models|gateway|channels|auth|plugins|skills|tools|wizard|meta",
+        home=(".openclaw/openclaw.json",),
+        command=r"openclaw agent",
+    ),
+    Reader(
+        "tools.vibe",
+        files=r"\.vibe/config\.toml",
+        home=(".vibe/config.toml",),
+        command=r"vibe (.* )?(-p|--prompt)",
+        package=r"mistral-vibe|https://mistral\.ai/vibe/install\.sh",
+    ),
+    Reader(
+        "tools.hermes",
+        files=r"\.hermes/(profiles/[^/]+/)?config\.ya?ml",
+        home=(".hermes/config.yaml",),
+        command=r"hermes (chat|-z)",
+    ),
+    Reader(
+        "tools.claude_code_router",
+        files=r"\.?claude-code-router/config\.json",
+        home=(".claude-code-router/config.json",),
+        command=r"(ccr|claude-code-router) (start|restart|code)",
+    ),
+    Reader(
+        "tools.factory",
+        files=r"\.factory/(settings(\.local)?|config)\.json",
+        home=(".factory/settings.json",),
+        command="droid exec",
+        package=r"https://app\.factory\.ai/cli",
+        action=r"factory-ai/droid-[\w/-]+",
+    ),
+    Reader("tools.ollama", command=r"ollama (run|launch|pull)"),
+    Reader("tools.llm", command=r"llm (prompt|(.* )?(-m|--model|-s|--system))"),
+    Reader(
+        "tools.http_call", command=rf"(curl|wget|https?|Invoke-(RestMethod|WebRequest)) .*({MODEL_PATHS})\S*"
+    ),
+    *SERVICES,
 )
 
 

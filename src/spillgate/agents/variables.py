@@ -7,6 +7,7 @@ from dataclasses import replace
 from spillgate.agents.setting import UNSET, Setting
 
 _LONGEST_VALUE = 65_536
+_MARKS = ".:-"
 _REFERENCE = re.compile(
     r"""(?P<escape>\$\$)
     | \$\{\{\s*(?:secrets|env)\.(?P<secret>\w+)\s*\}\}                    # Continue
@@ -64,8 +65,19 @@ class Env(dict[str, Setting]):
 
 
 def unknown(source: str) -> str:
-    """What stands for a value that cannot be seen."""
-    return "${" + re.sub(r"\W+", "_", source).strip("_").ljust(1, "_") + "}"
+    """What stands for a value that cannot be seen. It must read as one variable to a shell."""
+    name = re.sub(r"[.:-]", lambda mark: f"__{_MARKS.index(mark[0])}", source)
+    return "${" + re.sub(r"\W+", "_", name).ljust(1, "_") + "}"
+
+
+def as_written(text: str) -> str:
+    """With each stand-in of `unknown` spelt as in its file."""
+
+    def spelt(reference: re.Match[str]) -> str:
+        name = re.sub(r"__([012])", lambda mark: _MARKS[int(mark[1])], reference[1])
+        return "$(...)" if name == "command" else f"${{{{ {name} }}}}" if "." in name else f"${{{name}}}"
+
+    return re.sub(r"\$\{(\w+)\}", spelt, text)
 
 
 def is_unknown(text: str) -> bool:

@@ -7,17 +7,26 @@ from itertools import groupby
 from spillgate.agents.configs import ENVIRONMENT, UNNAMED_MODEL
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.setting import Setting
-from spillgate.agents.variables import is_unknown
+from spillgate.agents.variables import as_written, is_unknown
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable, quoted
 from spillgate.policy.hosts import host_of, is_cloud_model, is_local, is_loopback, local_host_mistake
 from spillgate.policy.model import Policy
 
+_PRIVATE_NAMES = (
+    r"[^.]+|[\d.]+|.*:.*|.+\.(local|lan|internal|home|home\.arpa|corp|intranet|localdomain|svc|ts\.net)"
+)
 _RULE_BY_ROLE = {Role.SECONDARY: "remote-fallback", Role.MCP: "remote-mcp", Role.SHARE: "remote-share"}
 
 
 def judge(found: Destination, policy: Policy) -> Finding | None:
     host = host_of(found.url.text) if found.url else found.default
+    if found.is_guess:
+        message = f"cannot work out where this tool sends prompts: {found.why}"
+        advice = (
+            "Check the tool's settings yourself. Then add an allow entry for this file, with what you found."
+        )
+        return finding_at(found.at, "unknown-agent", message, advice, host)
     if found.url and _is_unresolved(found.url.text, host):
         return _cloud_model(found) or _unresolved(found)
     stays = is_local(host, (*policy.local_hosts, *found.neighbours))
@@ -61,7 +70,9 @@ def same_server(url: str, other: str) -> bool:
 def finding_at(
     at: Setting, rule: str, message: str, advice: str, host: str | None, cause: tuple[str, ...] = ()
 ) -> Finding:
-    return Finding(at.path, at.line, at.column, rule, message, advice, host, cause or at.trail)
+    return Finding(
+        at.path, at.line, at.column, rule, as_written(message), as_written(advice), host, cause or at.trail
+    )
 
 
 def shown(host: str) -> str:
@@ -93,7 +104,7 @@ def _is_unresolved(url: str, host: str | None) -> bool:
 
 
 def _unresolved(found: Destination) -> Finding:
-    variable = re.findall(r"\$\{([^}]*)", found.url.text)[0]
+    variable = re.findall(r"\$\{[^}]*\}?", found.url.text)[0]
     message = f"{found.tool} sends {found.role.value} to a host that is taken from {quoted(variable)}"
     advice = f"Write the URL into {found.url.name}, or give the variable a value in a committed file."
     return finding_at(
@@ -107,7 +118,12 @@ def _remote_url(found: Destination, host: str | None, policy: Policy) -> Finding
         why = f"{found.url.name} is not a URL that all clients read alike"
     elif is_policy_remote(found.url.text, policy):
         why = f"{found.url.name} points straight at remote.url, past the router"
-    elif local_host_mistake(host) is None:
+    elif _may_be_ones_own(host):
         advice += f" If that machine is yours, add {quoted(host)} to local_hosts in the policy instead."
     rule = _RULE_BY_ROLE.get(found.role, "remote-endpoint")
     return finding_at(found.url, rule, f"{found.tool} {_sends(found, host)}: {why}", advice.strip(), host)
+
+
+def _may_be_ones_own(host: str) -> bool:
+    """A private address, or a name that only a private network resolves."""
+    return bool(re.fullmatch(_PRIVATE_NAMES, host)) and local_host_mistake(host) is None

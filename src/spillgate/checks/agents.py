@@ -7,7 +7,7 @@ from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.survey import survey
 from spillgate.checks.agent_rules import judge
-from spillgate.checks.ci_rules import judge_in_ci
+from spillgate.checks.ci_rules import judge_step
 from spillgate.checks.finding import Finding
 from spillgate.display import masked, printable
 from spillgate.policy.model import Policy
@@ -29,15 +29,29 @@ def judge_all(configs: Configs, found: Iterable[Destination]) -> Judged:
         for finding in _findings(destination, configs.policy):
             cause = _cause(finding, destination)
             first, edits = causes.get(cause, (finding, ()))
-            fixable = finding.rule not in ("remote-model", "endpoint-unresolved")
-            causes[cause] = first, edits + (destination.edits if fixable else ())
+            causes[cause] = first, edits + (destination.edits if _is_fixable(finding) else ())
     # What is missing from a file cannot be told while the file cannot be read.
     judged = [
-        (finding, edits)
+        _sparing_hosted_runners(configs, finding, edits)
         for finding, edits in causes.values()
         if finding.path not in configs.unreadable or finding.rule != "remote-default"
     ]
     return _numbered(judged + [(finding, ()) for finding in _unreadable(configs)])
+
+
+def _is_fixable(finding: Finding) -> bool:
+    """A host with no dot is likely a container's name, and the router is no stand-in for it there."""
+    is_a_service = finding.rule == "remote-endpoint" and not set(".:") & set(finding.host or ".")
+    return finding.rule not in ("remote-model", "endpoint-unresolved") and not is_a_service
+
+
+def _sparing_hosted_runners(
+    configs: Configs, finding: Finding, edits: tuple[Edit, ...]
+) -> tuple[Finding, tuple[Edit, ...]]:
+    if configs.read_on_hosted_runners.isdisjoint(edit.setting.path for edit in edits):
+        return finding, edits
+    first = "A CI job reads this file on a hosted runner, so put that job behind a router first."
+    return finding._replace(help=f"{first} {finding.help}"), ()
 
 
 def _without_spare_variables(found: list[Destination]) -> list[Destination]:
@@ -57,7 +71,7 @@ def _without_spare_variables(found: list[Destination]) -> list[Destination]:
 
 def _findings(found: Destination, policy: Policy) -> list[Finding]:
     if found.clearance:
-        return judge_in_ci(found, found.clearance, policy)
+        return judge_step(found, found.clearance, policy)
     finding = judge(found, policy)
     return [finding] if finding else []
 
@@ -86,6 +100,3 @@ def _unreadable(configs: Configs) -> Iterator[Finding]:
         message = f"cannot tell where this agent config sends prompts: {printable(masked(str(error)))}"
         advice = "Correct the file. An agent that cannot read it falls back to its hosted default."
         yield Finding(path, error.line, error.column, "config-unreadable", message, advice)
-
-
-review = judge_all

@@ -28,7 +28,7 @@ def plan_fixes(
     for edit in _new_globs(configs, policy_name, findings):
         texts = _apply(configs, texts, edit)
     return {
-        path: _encoded_like(tree.read(path), text)
+        path: encoded_like(tree.read(path), text)
         for path, text in texts.items()
         if text != configs.text(path)
     }
@@ -68,6 +68,6 @@ def _apply(configs: Configs, texts: dict[str, str], edit: Edit) -> dict[str, str
     return texts | {path: set_value(texts.get(path, configs.text(path)), configs.syntaxes[path], keys, value)}
 
 
-def _encoded_like(original: bytes, text: str) -> bytes:
+def encoded_like(original: bytes, text: str) -> bytes:
     marked = next((name for name in _BYTE_ORDERS if original.startswith("\ufeff".encode(name))), None)
     return f"\ufeff{text}".encode(marked) if marked else text.encode(json.detect_encoding(original))

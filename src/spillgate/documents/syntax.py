@@ -5,7 +5,7 @@ from typing import Literal
 
 from spillgate.documents.node import Node
 
-Syntax = Literal["json", "jsonc", "yaml", "toml", "dotenv", "shell", "front matter"]
+Syntax = Literal["json", "jsonc", "json5", "yaml", "toml", "dotenv", "shell", "front matter"]
 
 
 def parse(text: str, syntax: Syntax) -> Node:
@@ -25,6 +25,8 @@ def parse(text: str, syntax: Syntax) -> Node:
         from spillgate.documents.toml_file import parse_toml
 
         return parse_toml(text)
+    if syntax == "json5":
+        return _json5(text)
     if syntax in ("json", "jsonc"):
         from spillgate.documents.json_file import parse_json
 
@@ -39,6 +41,16 @@ def parse(text: str, syntax: Syntax) -> Node:
         if isinstance(document.value, dict) and isinstance(last.value, dict):
             last.value = document.value | last.value
     return last
+
+
+def _json5(text: str) -> Node:
+    """Without its comments, JSON5 is YAML's flow style once each colon has a space after it."""
+    strings_and_comments = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(//.*|/\*(?s:.*?)\*/|\t)|(:)(?=\S)"""
+
+    def for_yaml(token: re.Match[str]) -> str:
+        return re.sub(r".", " ", token[1]) if token[1] else ": " if token[2] else token[0]
+
+    return parse(re.sub(strings_and_comments, for_yaml, text), "yaml")
 
 
 def _front_matter(text: str) -> Node:

@@ -5,4 +5,5 @@ SUPPRESSIBLE = (
     "glob-gap", "secret-committed", "protected-committed", "file-unreadable",
     "remote-endpoint", "remote-default", "remote-fallback", "remote-model", "ignored-override",
     "remote-mcp", "remote-share", "ungated-agent", "config-unreadable", "endpoint-unresolved",
+    "unknown-agent",
 )  # fmt: skip

@@ -8,8 +8,9 @@ from dataclasses import replace
 from spillgate.agents.destination import Destination, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import AGENT_WORDS, MODEL_KEYS
-from spillgate.agents.providers import ANTHROPIC, OPENAI, default_host
+from spillgate.agents.models import ANTHROPIC, LOOPBACK, OPENAI, default_host, host_of_key, host_of_model
 from spillgate.agents.registry import reader_of_action, reader_of_package
+from spillgate.agents.scripts.programs import ROUTINE_WORK, model_key
 from spillgate.agents.setting import UNSET
 from spillgate.agents.variables import Env
 from spillgate.display import quoted
@@ -27,7 +28,11 @@ _VARIABLES = {
 }
 _OPTIONS = {"settings": "--settings", "model": "--model", "mcp_config": "--mcp-config"}
 _NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release|docker"
-_TASK_WORDS = r"model|prompt|api_?key|provider|review"
+_TASK_WORDS = r"model|prompt|api_?key|provider|(?<!p)review|summar|translat|triage|commit"
+_HANDS_KEYS_ON = (
+    r"ssh|scp|vercel|netlify|heroku|wrangler|flyctl|terraform|pulumi|helm|azure/|aws-|cloud|envfile"
+)
+_RUNTIMES = r"ollama|llama[.-]?cpp|llamafile|local-?(ai|llm)"
 _URL_INPUT = r"(?!git).*(base_?url|api_?base|api_?url|endpoint(_url)?|ollama_(host|url)|llm_url)"
 
 
@@ -80,24 +85,29 @@ def _inference(launch: Launch, inputs: Env, version: str) -> Destination:
 
 
 def _third_party(launch: Launch, inputs: Env, own_env: Env, name: str) -> Iterator[Destination]:
-    """An action is an agent if it is given a vendor's key, or is named like one and given a task."""
-    title = name.partition("/")[2]
+    """An action is an agent if it is given a vendor's key or model, or is named like one and given a task."""
+    title = name.partition("/")[2].replace(".github/workflows/", "")
     is_named = re.search(AGENT_WORDS, title) and not re.search(_NOT_AN_AGENT, title)
-    # A deployment is handed keys too, but no model or prompt.
-    has_task = any(re.search(r"(?i)model$|prompt", key) for key in (*inputs, *own_env))
-    counts_env = is_named or (has_task and not name.startswith("actions/"))
-    given = _lower_case(own_env if counts_env else Env()).overlaid(inputs)
+    given = _lower_case(own_env).overlaid(inputs)
+    model = given.first(*(key for key in given if re.search(r"model(_id|_name)?$", key)))
+    # A deployment or a test is handed keys too, but no model or prompt.
+    has_task = model or any("prompt" in key for key in given) or re.search("(?<!p)review|summar", title)
+    is_routine = re.search(rf"{ROUTINE_WORK}|{_HANDS_KEYS_ON}", name) and not re.search(AGENT_WORDS, title)
+    if (is_routine and not has_task) or name.startswith("actions/"):
+        return
     inherited = _lower_case(launch.env if is_named else Env())
-    keys = [key for key, value in (given | inherited).items() if value and re.fullmatch(MODEL_KEYS, key)]
-    if not (keys or (is_named and re.search(_TASK_WORDS, " ".join([title, *given])))):
+    values = given.overlaid(inherited, given).items()
+    keys = [key if re.fullmatch(MODEL_KEYS, key) else model_key(key, value) for key, value in values if value]
+    is_asked = is_named and re.search(_TASK_WORDS, " ".join([title, *given]))
+    if not (any(keys) or is_asked or host_of_model(model.text)):
         return
     provider = given.first(*(key for key in given if key.endswith("provider"))).text
-    vendors = [provider, *(key.partition("_")[0] for key in keys)]
-    host = next(filter(None, map(default_host, vendors)), None)
-    # Of the job's variables, only the base URL of its own vendor can be expected to redirect it.
+    hosts = [default_host(provider), *map(host_of_key, filter(None, keys)), host_of_model(model.text)]
+    # Without a key, an action that is named after a runtime starts it on the runner.
+    host = next(filter(None, hosts), LOOPBACK if re.search(_RUNTIMES, title) and not any(keys) else None)
     urls = [value for key, value in given.items() if value and re.fullmatch(_URL_INPUT, key)]
-    shared = inherited.first(*(f"{vendor}_base_url" for vendor in vendors))
-    model = given.first(*(key for key in given if key.endswith("model")))
+    # Of the job's variables, only the base URL of its own vendor can be expected to redirect it.
+    shared = inherited[{OPENAI: "openai_base_url", ANTHROPIC: "anthropic_base_url"}.get(host or "", "")]
     for url in urls or [shared]:
         yield Destination(f"The action {quoted(name)}", launch.at, url, host, model=model)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from spillgate.agents.ci.clearance import Cover
+from spillgate.agents.scripts.clearance import Cover
 
 _MAX_NESTING = 30
 

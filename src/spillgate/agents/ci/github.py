@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from spillgate.agents.ci.clearance import Cover
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
 from spillgate.agents.ci.github_steps import MATRIX, Steps
-from spillgate.agents.ci.job import CiJob, needed_first
-from spillgate.agents.ci.relevance import leads_to_agent
+from spillgate.agents.ci.order import needed_first
 from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
+from spillgate.agents.scripts.clearance import Cover, System
+from spillgate.agents.scripts.relevance import leads_to_agent
+from spillgate.agents.scripts.trace import Trace
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
+
+# Source: GitHub's "GitHub-hosted runners reference".
+_HOSTED_LABELS = r"(ubuntu|windows|macos)-(latest|slim|\d)"
 
 
 class _Outcome(NamedTuple):
@@ -60,22 +64,32 @@ class _Workflow:
             for other, outcome in needed.items()
             for key, signal in outcome.outputs.items()
         }
-        job = CiJob(self.configs, name, neighbours=frozenset(config["services"].entries()))
-        job.other_artifacts = self._other_artifacts
-        steps = Steps(job, signals, self.inputs, [*self.decisions, *_own_decisions(config, needed, signals)])
+        trace = self._trace(name, config)
+        steps = Steps(
+            trace, signals, self.inputs, [*self.decisions, *_own_decisions(config, needed, signals)]
+        )
         for block in (self.workflow["env"], config["container", "env"], config["env"]):
             steps.env.update(steps.values(block))
         if config["uses"].text.startswith("./"):
             yield from self._called(config["uses"].text[2:], steps.values(config["with"]), steps.decisions)
         defaults = config["defaults", "run"].over(self.workflow["defaults", "run"])
         steps.follow([config] if config["uses"] else config["steps"], defaults)
-        yield from job.finish()
+        yield from trace.finish()
         outputs = {key.lower(): steps.signal(value) for key, value in config["outputs"].entries().items()}
         may_fail = config["continue-on-error"] and not config["continue-on-error"].is_off
         self.outcomes[name] = _Outcome(
             {key: signal for key, signal in outputs.items() if signal},
             steps.decisions + ([] if may_fail else steps.passed),
         )
+
+    def _trace(self, name: str, job: Setting) -> Trace:
+        trace = Trace(self.configs, name, System.GITHUB, other_artifacts=self._other_artifacts)
+        trace.neighbours = frozenset(job["services"].entries())
+        trace.is_hosted = any(re.match(_HOSTED_LABELS, label) for label in job["runs-on"].texts()[:1])
+        trace.supplies.serves_a_model = any("ollama" in service["image"].text for service in job["services"])
+        if (job["permissions"] or self.workflow["permissions"])["models"].text == "read":
+            trace.supplies.hosts["models.github.ai"] = "the job has the permission models: read"
+        return trace
 
     @cached_property
     def _other_artifacts(self) -> frozenset[str]:

@@ -5,23 +5,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spillgate.agents.ci.actions import action_destinations
-from spillgate.agents.ci.clearance import Cover
-from spillgate.agents.ci.commands import cover_of, covers_checkout
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
-from spillgate.agents.ci.job import CiJob, Start, router_variables
-from spillgate.agents.ci.relevance import leads_to_agent
-from spillgate.agents.ci.script import follow_script
 from spillgate.agents.configs import join
+from spillgate.agents.markers import MODEL_KEYS
+from spillgate.agents.scripts.clearance import Cover, Form
+from spillgate.agents.scripts.commands import cover_of, covers_checkout
+from spillgate.agents.scripts.follow import follow_script
+from spillgate.agents.scripts.programs import Program
+from spillgate.agents.scripts.relevance import leads_to_agent
+from spillgate.agents.scripts.shell import Call, Shell
+from spillgate.agents.scripts.trace import Start, Trace, router_variables
 from spillgate.agents.setting import UNSET, Setting
-from spillgate.agents.shell import Call, Shell
 from spillgate.agents.variables import Env, assignment, unknown
 
 MATRIX = "matrix"
+_SECRET_KEY = rf"(?<=secrets\.){MODEL_KEYS}"
 
 
 @dataclass
 class Steps:
-    job: CiJob
+    trace: Trace
     signals: dict[str, Signal]
     inputs: Env
     decisions: list[Signal]
@@ -31,6 +34,10 @@ class Steps:
     env: Env = field(default_factory=Env)
     known: dict[str, str] = field(default_factory=dict)
     """The step outputs whose values can be told."""
+    handed: frozenset[str] = frozenset()
+    """In a composite action: the variables that the step which uses it sets."""
+    root: str = ""
+    """The folder that the repository is checked out to."""
 
     @staticmethod
     def condition(owner: Setting) -> str:
@@ -43,6 +50,7 @@ class Steps:
             decisions = [*self.decisions, *filter(None, [required(condition, self.signals)])]
             decisions += [] if runs_after_failure(condition) else self.passed
             env = self.env.overlaid(self.values(step["env"]))
+            self.trace.supplies.step_variables = self.handed | frozenset(step["env"].entries())
             if step["run"]:
                 self._run(step, step.over(defaults), env, self._cover(decisions))
             elif step["uses"]:
@@ -61,7 +69,7 @@ class Steps:
         """A decision on one checkout does not cover another."""
         covers = (
             min(signal.cover, Cover.SOME_FILES)
-            if signal.checkouts and not self.job.checkouts <= signal.checkouts
+            if signal.checkouts and not self.trace.checkouts <= signal.checkouts
             else signal.cover
             for signal in decisions
         )
@@ -69,9 +77,12 @@ class Steps:
 
     def _resolved(self, value: Setting, env: Env) -> Setting:
         def substitute(match: re.Match[str]) -> str:
-            context, _, name = match[1].strip().partition(".")
+            context, _, name = match[1].split("||")[0].strip().partition(".")
             source = {"env": env, "inputs": self.inputs}.get(context, Env())
             text = source[name].text if name in source else self.known.get(expression(match[0]))
+            # In `${{ vars.MODEL || 'gpt-5' }}`, as in a shell's `${NAME:-default}`, the default is judged.
+            if not text and (default := re.fullmatch(r"[\w.\s|-]+\|\|\s*'([^']*)'\s*", match[1])):
+                return default[1]
             return (
                 unknown(re.split(r"[^\w.-]", match[1].strip())[0])
                 if text is None
@@ -83,17 +94,31 @@ class Steps:
     def _run(self, step: Setting, settings: Setting, env: Env, cover: Cover) -> None:
         name = settings["shell"].text
         if name.startswith(("python", "node")):
+            self._own_code(step["run"].with_text(name), step["run"], env, cover)
             return
-        shell = Shell(self.job.configs, env, join("", settings["working-directory"].text))
+        shell = Shell(self.trace.configs, env, self._folder(settings["working-directory"]))
         calls = follow_script(
-            self.job, shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh")
+            self.trace, shell, self._resolved(step["run"], env), cover, name in ("", "bash", "sh")
         )
         self._record_writes(step, calls)
-        self.job.notice(shell.exported, cover)
+        self.trace.notice(shell.exported, cover)
         if not shell.may_quit_well and (cleared := cover_of(shell.succeeded)):
-            signal = Signal("success", cleared, self.job.checkouts)
+            signal = Signal("success", cleared, self.trace.checkouts)
             self.signals[f"steps.{step['id'].text.lower()}.outcome"] = signal
             self.passed += [signal] if _is_certain(step) else []
+
+    def _own_code(self, at: Setting, code: Setting, env: Env, cover: Cover) -> None:
+        # `${{ }}` can put a key straight into the code.
+        env = env.overlaid(
+            {key[0]: code.with_text(unknown(key[0])) for key in re.finditer(_SECRET_KEY, code.text)}
+        )
+        program = Program(at.text, code.text, True, False, env, self.trace.supplies.step_variables)
+        self.trace.run_program(program, Start(self.trace.clearance(at, cover, Form.ACTION), env))
+
+    def _folder(self, working_directory: Setting) -> str:
+        """As a path within the repository."""
+        text = re.sub(r"^\$\{\{\s*github\.workspace\s*\}\}", ".", working_directory.text)
+        return f"{join('', text)}/".removeprefix(f"{self.root}/").rstrip("/")
 
     def _record_writes(self, step: Setting, calls: list[Call]) -> None:
         """What the script appends to GITHUB_ENV and GITHUB_OUTPUT."""
@@ -109,7 +134,7 @@ class Steps:
         for name, writes in outputs.items():
             positive, _ = max(writes, key=lambda write: write[1])
             if cover := min(cover for text, cover in writes if text == positive or "${" in text):
-                signal = Signal(positive, cover, self.job.checkouts)
+                signal = Signal(positive, cover, self.trace.checkouts)
                 self.signals[f"steps.{step['id'].text.lower()}.outputs.{name}"] = signal
 
     def _use(self, step: Setting, env: Env, decisions: list[Signal]) -> None:
@@ -122,20 +147,25 @@ class Steps:
         if re.fullmatch(r"(?i)[^./][^/]*/spillgate", name) or local["name"].text.lower() == "spillgate":
             self._spillgate(step, inputs)
         elif re.search(r"(?i)(^|/)checkout$", name):
-            self.job.checkouts |= {" ".join(inputs[key].text for key in ("repository", "ref"))}
+            self.trace.checkouts |= {" ".join(inputs[key].text for key in ("repository", "ref"))}
+            self.root = self.root if inputs["repository"] else join("", inputs["path"].text)
+        elif name == "actions/github-script":
+            self._own_code(step["uses"].with_text(name), step["with", "script"], env, self._cover(decisions))
         elif "download-artifact" in name:
-            self.job.download(inputs["name"].text or inputs["pattern"].text or "*")
+            self.trace.download(inputs["name"].text or inputs["pattern"].text or "*")
         elif local["runs", "steps"]:
             self._composite(step, local, env, decisions)
         elif not re.match(r"\./.*\.ya?ml$", name):
             cover = self._cover(decisions)
             own_env = self.values(step["env"])
-            start = Start(self.job.clearance(step["uses"], cover), env)
-            self.job.report(action_destinations(self.job.launch(start), inputs, own_env), start.clearance)
-            self.job.notice(own_env, cover)
+            form = Form.WORKFLOW if "/.github/workflows/" in name else Form.ACTION
+            self.trace.supplies.serves_a_model |= "ollama" in name
+            start = Start(self.trace.clearance(step["uses"], cover, form), env)
+            self.trace.record(lambda launch: action_destinations(launch, inputs, own_env), start)
+            self.trace.notice(own_env, cover)
 
     def _local_action(self, name: str) -> Setting:
-        configs = self.job.configs
+        configs = self.trace.configs
         paths = (join(name, file) for file in ("action.yml", "action.yaml"))
         wanted = (
             path
@@ -145,10 +175,11 @@ class Steps:
         return next((configs.load(path, "yaml") for path in wanted), UNSET)
 
     def _composite(self, step: Setting, action: Setting, env: Env, decisions: list[Signal]) -> None:
-        with self.job.configs.following(action.path) as may_follow:
+        with self.trace.configs.following(action.path) as may_follow:
             defaults = {name: spec["default"] for name, spec in action["inputs"].entries().items()}
             inputs = Env(defaults).overlaid(self.values(step["with"]))
-            inner = Steps(self.job, {}, inputs, decisions, env=Env(env))
+            inner = Steps(self.trace, {}, inputs, decisions, env=Env(env), root=self.root)
+            inner.handed = self.trace.supplies.step_variables
             inner.follow(action["runs", "steps"] if may_follow else (), UNSET)
             self.env.update({name: value for name, value in inner.env.items() if value is not env[name]})
             for name, output in action["outputs"].entries().items():
@@ -156,23 +187,27 @@ class Steps:
                     self.signals[f"steps.{step['id'].text}.outputs.{name}".lower()] = signal
 
     def _spillgate(self, step: Setting, inputs: Env) -> None:
-        outputs, configs = f"steps.{step['id'].text.lower()}.outputs", self.job.configs
+        outputs, configs = f"steps.{step['id'].text.lower()}.outputs", self.trace.configs
         if inputs["command"].text == "serve" and _is_certain(step):
             self.env.update(router_variables(configs, step["uses"]))
+            self.trace.has_router = True
             self.known[f"{outputs}.router-url"] = configs.router
         elif inputs["command"].text == "run":
-            self.job.named.update(self.job.installed)
+            self.trace.run_sandboxed()
         elif inputs["command"].text == "route" and inputs["jobs"]:
-            jobs = configs.load(join("", inputs["jobs"].text), "yaml")["jobs"]
+            jobs = configs.load(join(self._folder(inputs["working_directory"]), inputs["jobs"].text), "yaml")[
+                "jobs"
+            ]
             covers = (
                 covers_checkout(job["paths"].texts(), _leaves_out(inputs) or _leaves_out(job)) for job in jobs
             )
             cover = min(covers, default=Cover.SOME_FILES)
-            self.signals[f"{outputs}.remote-matrix"] = Signal(MATRIX, cover, self.job.checkouts)
+            self.signals[f"{outputs}.remote-matrix"] = Signal(MATRIX, cover, self.trace.checkouts)
         elif inputs["command"].text == "route":
-            cover = covers_checkout(inputs["paths"].text.split() or ["."], _leaves_out(inputs))
+            is_part = _leaves_out(inputs) or bool(self._folder(inputs["working_directory"]))
+            cover = covers_checkout(inputs["paths"].text.split() or ["."], is_part)
             for name, positive in (("offload", "true"), ("lane", "remote")):
-                self.signals[f"{outputs}.{name}"] = Signal(positive, cover, self.job.checkouts)
+                self.signals[f"{outputs}.{name}"] = Signal(positive, cover, self.trace.checkouts)
 
 
 def _leaves_out(job: Env | Setting) -> bool:

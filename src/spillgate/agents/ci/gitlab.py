@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from spillgate.agents.ci.clearance import Cover
-from spillgate.agents.ci.commands import cover_of
-from spillgate.agents.ci.job import CiJob, Start, needed_first
-from spillgate.agents.ci.relevance import leads_to_agent
-from spillgate.agents.ci.script import follow_script
+from spillgate.agents.ci.order import needed_first
 from spillgate.agents.configs import Configs, join
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.registry import reader_of_package
+from spillgate.agents.scripts.clearance import Cover, Form, System
+from spillgate.agents.scripts.commands import cover_of
+from spillgate.agents.scripts.follow import follow_script
+from spillgate.agents.scripts.relevance import leads_to_agent
+from spillgate.agents.scripts.shell import Shell
+from spillgate.agents.scripts.trace import Start, Trace
 from spillgate.agents.setting import Setting, merged
-from spillgate.agents.shell import Shell
 from spillgate.agents.variables import Env
 
 # GitLab's own limit on included files.
@@ -86,23 +87,25 @@ class _Pipeline:
             env.update(env.define({key: value["value"] or value for key, value in block.entries().items()}))
         checkouts = frozenset([] if env["GIT_STRATEGY"].text in ("none", "empty") else ["HEAD"])
         services = frozenset(alias for service in inherited["services"] for alias in _aliases(service))
-        job = CiJob(self.configs, name, checkouts, bool(_needs(config)), services)
+        trace = Trace(self.configs, name, System.GITLAB, checkouts, services, has_bundle=bool(_needs(config)))
+        trace.supplies.step_variables = frozenset(config["variables"].entries())
+        trace.supplies.serves_a_model = any("ollama" in service for service in services)
         cover = at_start = self._cover_at_start(config)
         shell = Shell(self.configs, env, "")
         for line in (*self._lines(inherited["before_script"]), *self._lines(config["script"])):
-            follow_script(job, shell, line, cover, errexit=True)
+            follow_script(trace, shell, line, cover, errexit=True)
             cover = max(cover, cover_of(shell.succeeded))
         for line in self._lines(inherited["after_script"]):
-            follow_script(job, Shell(self.configs, env, ""), line, at_start, errexit=True)
-        job.notice(shell.exported, cover)
+            follow_script(trace, Shell(self.configs, env, ""), line, at_start, errexit=True)
+        trace.notice(shell.exported, cover)
         image = env.expand(inherited["image", "name"] or inherited["image"])
         # An agent's own image may start it under any name.
-        if (reader := reader_of_package(image.text)) and reader not in job.named:
-            job.run(reader, Start(job.clearance(image, cover), shell.exported))
+        if (reader := reader_of_package(image.text)) and reader not in trace.named:
+            trace.run(reader, Start(trace.clearance(image, cover, Form.INSTALLATION), shell.exported))
         allowances = (owner["allow_failure"] for owner in (config, *config["rules"]))
         may_fail = any(allowance and not allowance.is_off for allowance in allowances)
         self.covers[name] = at_start if may_fail or shell.may_quit_well else cover
-        return job.finish()
+        return trace.finish()
 
     def _cover_at_start(self, job: Setting) -> Cover:
         if any(owner["when"].text in ("always", "on_failure") for owner in (job, *job["rules"])):

@@ -13,8 +13,6 @@ from spillgate.agents.registry import reader_of_package
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env, variables_in
 
-_BASE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
-
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     path = launch.at.path
@@ -25,7 +23,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     inside = replace(launch, env=Env())
     for name in files[0]["services"].entries():
         layers = [file["services", name] for file in reversed(files)]
-        variables = inside.dotenv(reversed([path for layer in layers for path in _env_files(layer)]))
+        variables = inside.dotenv(reversed([path for layer in layers for path in env_files(layer)]))
         for layer in layers:
             given = variables_in(layer["environment"]).items()
             variables.update({key: outside.expand(value) for key, value in given})
@@ -41,18 +39,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
         yield from in_container(own, service_names(merged(*files)))
 
 
-def services_beside(launch: Launch, path: str) -> frozenset[str]:
-    """The services of the Compose file that hands `path` to a container, as an env file or a volume."""
-    for name in launch.paths(*_BASE_FILES, parents=True):
-        compose, folder = launch.configs.peek(name, "yaml"), posixpath.dirname(name)
-        for service in compose["services"]:
-            sources = ((volume["source"] or volume).text.partition(":")[0] for volume in service["volumes"])
-            if path in (*_env_files(service), *(join(folder, source) for source in sources)):
-                return service_names(compose)
-    return frozenset()
-
-
-def _env_files(service: Setting) -> list[str]:
+def env_files(service: Setting) -> list[str]:
     folder = posixpath.dirname(service.path)
     return [join(folder, (entry["path"] or entry).text) for entry in service["env_file"]]
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from spillgate.agents.destination import Destination, Edit, Role
+from spillgate.agents.destination import Destination, Edit
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import URL_VARIABLES
-from spillgate.agents.providers import LOOPBACK
+from spillgate.agents.models import LOOPBACK
 from spillgate.agents.registry import TOOLS
 from spillgate.agents.variables import Env
 
@@ -49,7 +49,9 @@ def shared_variables(launch: Launch, variables: Env) -> Iterator[Destination]:
             yield Destination(TOOL, value, default=LOOPBACK, model=value)
 
 
-def in_container(found: Iterable[Destination], neighbours: frozenset[str]) -> Iterator[Destination]:
+def in_container(
+    found: Iterable[Destination], neighbours: frozenset[str] = frozenset()
+) -> Iterator[Destination]:
     for destination in found:
-        advice = _IN_A_CONTAINER if destination.role in (Role.MAIN, Role.SECONDARY) else destination.advice
+        advice = _IN_A_CONTAINER if destination.is_model else destination.advice
         yield destination._replace(neighbours=neighbours, edits=(), advice=advice)

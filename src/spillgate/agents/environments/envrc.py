@@ -7,7 +7,7 @@ from spillgate.agents.destination import Destination
 from spillgate.agents.environments.effects import shared_variables, under_variables
 from spillgate.agents.environments.unclosed import note_lost_urls
 from spillgate.agents.launch import Launch
-from spillgate.agents.shell import Shell
+from spillgate.agents.scripts.shell import Shell
 from spillgate.agents.variables import Env
 
 

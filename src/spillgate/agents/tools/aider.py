@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spillgate.agents.configs import HOME, join
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
-from spillgate.agents.providers import Route, router_base
+from spillgate.agents.models import Route, router_base
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import assignments
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from spillgate.agents.destination import Destination, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
-from spillgate.agents.providers import BEDROCK, LOOPBACK, OPENAI
+from spillgate.agents.models import BEDROCK, LOOPBACK, OPENAI
 from spillgate.agents.setting import UNSET, Setting, merged
 
 TOOL = "Codex"

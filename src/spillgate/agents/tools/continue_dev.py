@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
-from spillgate.agents.providers import ANTHROPIC, LOOPBACK, OPENAI, default_host
+from spillgate.agents.models import ANTHROPIC, LOOPBACK, OPENAI, default_host
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env
 from spillgate.display import quoted

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spillgate.agents.destination import Destination, Role
 from spillgate.agents.launch import Launch
-from spillgate.agents.providers import default_host
+from spillgate.agents.models import default_host
 from spillgate.agents.setting import Setting
 
 TOOL = "Copilot"

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from spillgate.agents.launch import Launch
+from spillgate.agents.scripts.shell import Shell
 from spillgate.agents.setting import Setting
-from spillgate.agents.shell import Shell
 from spillgate.documents.node import Node, Scalar
 
 _Fields = dict[tuple[str, ...], Setting]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spillgate.agents.destination import Destination, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
-from spillgate.agents.providers import GEMINI, VERTEX
+from spillgate.agents.models import GEMINI, VERTEX
 from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import Env
 

@@ -9,6 +9,7 @@ from spillgate.agents.registry import MODEL_PATHS
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
+    advice = f"Call the router instead, at {launch.configs.router}/v1."
     for argument in launch.args:
-        if re.match(rf"(https?://|\$\{{)\S*({MODEL_PATHS})", argument.text):
-            yield Destination(launch.at.text, launch.at, argument)
+        if re.match(rf"(?=https?://|\$\{{)\S*({MODEL_PATHS})", argument.text):
+            yield Destination(launch.at.text, launch.at, argument, advice=advice)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from spillgate.agents.configs import join
 from spillgate.agents.destination import Destination, Role
-from spillgate.agents.environments.compose import services_beside
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
-from spillgate.agents.providers import Route
+from spillgate.agents.models import Route
 from spillgate.agents.setting import Setting, merged
 from spillgate.agents.variables import Env
 
@@ -36,8 +35,7 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     document = launch.configs.load_if(launch.at.path, "yaml", _TOP_LEVEL_KEY)
     # A Helm chart's values hold the same config one level down.
     if (config := document["proxy_config"] or document)["model_list"]:
-        neighbours = services_beside(launch, launch.at.path)
-        yield from (found._replace(neighbours=neighbours) for found in _proxy(launch, config))
+        yield from _proxy(launch, config)
 
 
 def _proxy(launch: Launch, config: Setting) -> Iterator[Destination]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spillgate.agents.destination import Destination, Edit, Role
 from spillgate.agents.launch import Launch
-from spillgate.agents.providers import ANTHROPIC, GEMINI, LOOPBACK, VERTEX
+from spillgate.agents.models import ANTHROPIC, GEMINI, LOOPBACK, VERTEX
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.tools.gemini import auth_type, model_name, other_egress, settings_and_env
 from spillgate.agents.variables import Env

@@ -6,7 +6,7 @@ from spillgate.agents.destination import Destination, Role
 from spillgate.agents.environments.effects import under_variables
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
-from spillgate.agents.providers import default_host
+from spillgate.agents.models import default_host
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.tools.copilot import copilot_settings
 from spillgate.agents.variables import Env

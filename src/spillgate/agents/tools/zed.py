@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spillgate.agents.destination import Destination, Role
 from spillgate.agents.launch import Launch
 from spillgate.agents.mcp import mcp_servers
-from spillgate.agents.providers import default_host
+from spillgate.agents.models import default_host
 from spillgate.agents.setting import Setting
 from spillgate.display import quoted
 

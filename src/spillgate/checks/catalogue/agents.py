@@ -64,4 +64,9 @@ AGENTS_RULES = (
          "Write the URL, or give the variable a local default.",
          Example(".envrc", "export OPENAI_BASE_URL=$LLM_URL\n",
                  "export OPENAI_BASE_URL=${LLM_URL:-http://127.0.0.1:7466/v1}\n")),
+    Rule("unknown-agent", "agents", "warning",
+         "An unknown tool's config names a hosted model or a vendor's host.",
+         "It may send prompts there.",
+         "Check it, then add an allow entry.",
+         Example(".helper/config.yml", "model: gpt-4o\n", "model: qwen3:8b\n")),
 )  # fmt: skip

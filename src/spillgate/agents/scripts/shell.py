@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from spillgate.agents.configs import Configs, join, upward
-from spillgate.agents.markers import CI_MARKER, VARIABLE_MARKER
+from spillgate.agents.markers import COMMAND_MARKER, VARIABLE_MARKER
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env, assignment, unknown
 from spillgate.documents.node import Node
@@ -14,7 +14,7 @@ from spillgate.documents.shell import Command, Script, parse_shell
 
 _DOTENV = ("dotenv", "dotenv_if_exists")
 _SOURCE = ("source", ".", "source_env", "source_env_if_exists")
-_ROOT = r"^\$\{(PWD|GITHUB_WORKSPACE|github_workspace|CI_PROJECT_DIR)\}"
+_ROOT = r"^\$\{(PWD|GITHUB_WORKSPACE|github__0workspace|CI_PROJECT_DIR)\}"
 
 
 class Call(NamedTuple):
@@ -52,10 +52,17 @@ class Shell:
         rooted, count = re.subn(_ROOT, ".", name)
         return join("" if count and "PWD" not in name else self.folder or "", rooted)
 
+    def script_named(self, word: Setting) -> str | None:
+        """The file that a word names. A variable at its start may be the root or the script's own folder."""
+        rest = re.sub(r"^\$\{\w+\}/", "", word.text)
+        guesses = [join(folder, rest) for folder in ("", word.path.rpartition("/")[0]) if rest != word.text]
+        return next((path for path in (self.path(word.text), *guesses) if path in self.configs.paths), None)
+
     def run_file(self, path: str, after: tuple[Call, ...] = ()) -> list[Call]:
         configs = self.configs
         # A script with nothing about agents in it is no finding, however it is saved.
-        text = configs.text(path) if configs.mentions(path, CI_MARKER) else configs.glance(path)
+        is_relevant = configs.mentions(path, VARIABLE_MARKER) or configs.mentions(path, COMMAND_MARKER)
+        text = configs.text(path) if is_relevant else configs.glance(path)
         configs.syntaxes.setdefault(path, "shell")
         with configs.following(path) as may_follow, configs.reading(path):
             return self.run(parse_shell(text), Setting(path).with_node, after) if may_follow else []

@@ -1,62 +1,29 @@
-"""Model providers: where each one is by default, and how LiteLLM picks one from a model's name."""
+"""From a provider's or a model's name to its host, and how LiteLLM picks a provider."""
 
 import re
 from typing import NamedTuple
 
+from spillgate import providers
 from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Edit, Role
+from spillgate.agents.markers import HOSTED_MODELS
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env, is_unknown
 from spillgate.display import quoted
 
-OPENAI = "api.openai.com"
-ANTHROPIC = "api.anthropic.com"
-GEMINI = "generativelanguage.googleapis.com"
-VERTEX = "aiplatform.googleapis.com"
-BEDROCK = "bedrock-runtime.amazonaws.com"
-LOOPBACK = "localhost"
+OPENAI = providers.OPENAI.host
+ANTHROPIC = providers.ANTHROPIC.host
+GEMINI = providers.GEMINI.host
+VERTEX = providers.VERTEX.host
+BEDROCK = providers.BEDROCK.host
+LOOPBACK = providers.LOOPBACK
 
-# By provider id, in lower case and without punctuation, since each tool spells them its own way.
-_HOSTS = {
-    OPENAI: "openai textcompletionopenai",
-    ANTHROPIC: "anthropic claude claudecode",
-    GEMINI: "gemini google geminicli",
-    VERTEX: "vertexai vertexaibeta googlevertex googlevertexanthropic gcpvertexai",
-    BEDROCK: "bedrock amazonbedrock awsbedrock bedrockconverse",
-    LOOPBACK: """ollama ollamachat lmstudio llamacpp llamafile lemonade docker dockermodelrunner omlx local
-        huggingfacetgi huggingfacetei textgenwebui msty llamastack flowise clawrouter transformersjs""",
-    "openai.azure.com": "azure azureai azureopenai",
-    "openrouter.ai": "openrouter",
-    "opencode.ai": "opencode opencodego",
-    "api.kilo.ai": "kilo kilocode",
-    "ollama.com": "ollamacloud",
-    "api.deepseek.com": "deepseek",
-    "api.mistral.ai": "mistral",
-    "codestral.mistral.ai": "codestral textcompletioncodestral",
-    "api.groq.com": "groq",
-    "api.x.ai": "xai",
-    "api.together.xyz": "together togetherai",
-    "api.fireworks.ai": "fireworks fireworksai",
-    "api.cerebras.ai": "cerebras",
-    "api.sambanova.ai": "sambanova",
-    "api.cohere.ai": "cohere coherechat",
-    "api.voyageai.com": "voyage",
-    "api.deepinfra.com": "deepinfra",
-    "integrate.api.nvidia.com": "nvidia nvidianim",
-    "router.huggingface.co": "huggingface huggingfaceinferenceapi",
-    "dashscope.aliyuncs.com": "dashscope alibaba",
-    "api.moonshot.ai": "moonshot moonshotai",
-    "api.z.ai": "zai zaicodingplan",
-    "api.minimax.io": "minimax",
-    "models.github.ai": "github githubmodels",
-    "api.githubcopilot.com": "githubcopilot copilot copilotchat",
-    "chatgpt.com": "chatgpt",
-    "api.perplexity.ai": "perplexity",
-    "ai-gateway.vercel.sh": "vercel vercelaigateway",
-    "llm-proxy.app.all-hands.dev": "openhands",
-    "cloud.zed.dev": "zeddev",
-}
-_HOST_BY_ID = {provider: host for host, ids in _HOSTS.items() for provider in ids.split()}
+# Some hosts in the table of providers serve a website or other APIs too.
+_API_PATH = r"(?<!cloudflare\.com/client)/(v\d|inference|openai|anthropic|chat/|api/(chat|generate))"
+_MODEL_ONLY_HOSTS = (
+    r"models\.(inference\.ai\.azure\.com|github\.ai)|generativelanguage\.googleapis\.com"
+    r"|api\.(openai|anthropic|deepseek)\.com|api-inference\.huggingface\.co"
+)
 _BARE_NAMES = {
     "anthropic": r"claude",
     "vertex_ai": r"gemini",
@@ -75,12 +42,52 @@ _NEED_A_URL = ("lm_studio", "hosted_vllm", "litellm_proxy", "openai_like", "cust
 
 
 def default_host(provider: str) -> str | None:
-    return _HOST_BY_ID.get(re.sub(r"[\W_]", "", provider.lower()))
+    known = providers.provider_named(provider)
+    return known.host if known else None
+
+
+def host_of_model(name: str) -> str | None:
+    """The host of a model that only its vendor serves, or of the gateway that its name starts with."""
+    for provider, pattern in HOSTED_MODELS.items():
+        if re.match(rf"(?i)([\w.-]+[/:])*({pattern})", name):
+            gateway = default_host(name.partition("/")[0]) if "/" in name else None
+            return gateway or default_host(provider)
+    return None
+
+
+def host_of_key(name: str) -> str | None:
+    """The vendor whose key a variable or an input is named after."""
+    words = re.sub(r"(?i)[_-](api[_-]?|oauth_|auth_)?(key|token).*", "", name).upper().replace("-", "_")
+    for provider in providers.PROVIDERS:
+        names = [*provider.prefixes.split(), *provider.ids.upper().split()]
+        if provider.host != LOOPBACK and any(
+            words.replace("_", "") == each.replace("_", "") or name in provider.key_variables
+            for each in names
+        ):
+            return provider.host
+    return host_of_key(name.partition("_")[2]) if "_" in words else None
+
+
+def model_api_in(text: str) -> str | None:
+    """The first URL of a vendor's model API."""
+    for url in re.finditer(r"https://([\w.-]+)[\w./:-]*", text):
+        is_api = providers.provider_at(url[1]) and re.search(_API_PATH, url[0])
+        if is_api or re.fullmatch(_MODEL_ONLY_HOSTS, url[1]):
+            return url[0]
+    return None
 
 
 def router_base(configs: Configs, host: str | None) -> str | None:
     """The base URL at which the router stands in for a vendor, if it speaks that vendor's API."""
     return {OPENAI: f"{configs.router}/v1", ANTHROPIC: configs.router}.get(host or "")
+
+
+def provider_destination(
+    tool: str, provider: Setting, url: Setting, model: Setting, role: Role
+) -> Destination:
+    """For a slot that names a provider, and may give it a base URL."""
+    why = f"the provider {quoted(provider.text)} has no base URL"
+    return Destination(tool, provider, url, default_host(provider.text), why, role, model)
 
 
 class Route(NamedTuple):

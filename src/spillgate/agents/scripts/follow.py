@@ -1,0 +1,185 @@
+"""Following shell scripts to the agents that they start."""
+
+import re
+from dataclasses import replace
+
+from spillgate.agents.reader import Reader
+from spillgate.agents.registry import TOOLS, reader_of_package
+from spillgate.agents.scripts.clearance import Cover, System
+from spillgate.agents.scripts.commands import cover_of, line_of, texts, unwrapped
+from spillgate.agents.scripts.programs import Program, model_access
+from spillgate.agents.scripts.relevance import PROGRAM_ENDING, leads_to_agent
+from spillgate.agents.scripts.shell import Call, Shell
+from spillgate.agents.scripts.trace import Start, Trace, router_variables
+from spillgate.agents.setting import Setting
+from spillgate.agents.variables import assignments
+from spillgate.documents.node import Node
+from spillgate.documents.shell import parse_shell
+from spillgate.documents.wrappers import after_options, inline_script, program
+
+_SENDS_NOTHING = (
+    r"(?!gh )\S+ (--version|-[vVh]$|(\S+ )?--help|version|help|update|upgrade|install|mcp|plugins?|config"
+    r"|login|logout|auth|doctor|extensions?|setup-token|(--list-)?models|features|completion|skills?)( |$)"
+)
+_INSTALLS = r"(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|gem|brew)( \S+){0,3} (i|install|add) |(curl|wget) "
+_CLONES = r"(git( -\S+| [^-\s]\S*){0,4} clone|gh (repo clone|pr checkout))\b"
+_MODEL_SERVERS = r"ollama |llama-server|vllm serve|lms server|docker model "
+_SHELLS = r"(ba|z|da)?sh"
+_INTERPRETERS = rf"(node|bun( run)?|deno run|tsx|ts-node|python[\d.]*|ruby|php|go run|pwsh|{_SHELLS})"
+_TASK_RUNNERS = r"(make|just|task|mise run|(npm|pnpm|yarn) run|pnpm|yarn|cargo run|dotnet run)"
+_PLAIN_COMMANDS = r"echo|printf|cat|git|gh|jq|grep|sed|awk|cp|mv|rm|mkdir|ls|cd|test|export|tee|command|which"
+_DOCKER_OPTIONS = (
+    "-e -v -w -u -p -h -l -m --env --env-file --volume --workdir --user --publish --name --network --net"
+    " --entrypoint --mount --platform --add-host --gpus --hostname --label --memory --cap-add --restart"
+)
+
+
+def follow_script(trace: Trace, shell: Shell, source: Setting, cover: Cover, errexit: bool) -> list[Call]:
+    """Follows a script that stands in a config as `source`, and returns its commands."""
+    calls = _calls(shell, source, errexit)
+    follow_calls(trace, calls, cover)
+    return calls
+
+
+def follow_calls(trace: Trace, calls: list[Call], cover: Cover, is_wrapped: bool = False) -> None:
+    for call in calls:
+        _follow(trace, call, cover, is_wrapped)
+
+
+def _calls(shell: Shell, source: Setting, errexit: bool, is_word: bool = False) -> list[Call]:
+    """`source` is a config's value, lines of a file (it has no node), or a word of another script."""
+    node = None if is_word else source.node
+    written = shell.configs.text(source.path)[node.start : node.end] if node else ""
+    # Only YAML's literal block and TOML's long string keep their lines.
+    header = re.match(r"""(?:[&!]\S+ +)*([|>]|"{3}|'{3}).*\s*\n( *)""", written)
+
+    def place(word: Node) -> Setting:
+        if not source.exists:
+            column = word.column + (source.column - 1 if word.line == 1 else 0)
+            return replace(source.with_node(word), line=source.line + word.line - 1, column=column)
+        if not header:
+            return replace(source.with_node(word), line=source.line, column=source.column)
+        row, column = (word.line - 1, word.column) if header[1] != ">" else (0, 1)
+        line = source.line + header[0].count("\n") + row
+        return replace(source.with_node(word), line=line, column=len(header[2]) + column)
+
+    with shell.configs.reading(source.path):
+        return shell.run(parse_shell(source.text, errexit=errexit), place)
+    return []
+
+
+def _follow(trace: Trace, written: Call, cover: Cover, is_wrapped: bool) -> None:
+    call, cover = unwrapped(written), max(cover, cover_of(written.after))
+    first, line = call.words[0], line_of(call.words)
+    clearance = trace.clearance(first.with_text(program(first.text)), cover)._replace(is_wrapped=is_wrapped)
+    start = Start(clearance, call.env, call.folder, call.words[1:])
+    trace.has_router |= line.startswith("spillgate serve")
+    trace.supplies.serves_a_model |= bool(re.match(_MODEL_SERVERS, line))
+    _note_written_files(trace, call)
+    if line.startswith("spillgate run "):
+        _spillgate_run(trace, call, cover)
+    elif re.match(r"(docker|podman) run ", line):
+        _container(trace, call, cover)
+    elif (index := inline_script(texts(call.words))) is not None:
+        _inline(trace, call, call.words[index], cover, is_wrapped)
+    elif reader := _reader_of_command(first, line):
+        trace.named.add(reader)
+        if not re.match(_SENDS_NOTHING, line):
+            trace.run(reader, start)
+    elif re.match(_INSTALLS, line):
+        trace.installed |= {reader: word for word in start.args if (reader := reader_of_package(word.text))}
+        for word in start.args:
+            trace.supplies.install(word.text)
+    elif re.match(_CLONES, line) or (line.startswith("git fetch") and not trace.checkouts):
+        trace.checkouts |= {line}
+    elif not re.fullmatch(_PLAIN_COMMANDS, clearance.step.text):
+        is_module = texts(written.words[: -len(call.words)])[-1:] == ["-m"]
+        _program(trace, call, start, is_module or is_wrapped)
+
+
+def _spillgate_run(trace: Trace, call: Call, cover: Cover) -> None:
+    words = texts(call.words[:-1])
+    options = words[: words.index("--")] if "--" in words else words[:-1]
+    inner = call._replace(words=call.words[len(options) + 1 :])
+    if "--sandbox" in options:
+        trace.run_sandboxed()
+    elif "--withhold" in options and "--isolate" not in options:
+        _follow(trace, inner, max(cover, Cover.SOME_FILES), is_wrapped=False)
+    else:
+        env = call.env.overlaid(router_variables(trace.configs, call.words[0]))
+        _follow(trace, inner._replace(env=env), cover, is_wrapped=True)
+
+
+def _reader_of_command(first: Setting, line: str) -> Reader | None:
+    # A program that the repository builds is its own, whatever it is called.
+    if re.match(r"(\./)?(bin|build|target|dist|out)/|\./[\w-]+$", first.text):
+        return None
+    by_name = (reader for reader in TOOLS if re.match(rf"({reader.command})( |$)", line))
+    return next(by_name, None) or (None if "://" in first.text else reader_of_package(first.text))
+
+
+def _note_written_files(trace: Trace, call: Call) -> None:
+    """A config that a script writes counts for the agents that it starts afterwards."""
+    name, *arguments = texts(call.words)
+    text = {"cat": call.command.here_text, "echo": " ".join(arguments)}.get(name)
+    for output in call.command.outputs if text else ():
+        path = re.sub(r"^\$\{?HOME\}?", "~", str(output.value)).removeprefix("./")
+        trace.written[path] = call.env.expand(call.words[0].with_text(f"{text}\n".lstrip()))
+
+
+def _container(trace: Trace, call: Call, cover: Cover) -> None:
+    index = after_options(texts(call.words), 2, _DOCKER_OPTIONS)
+    pairs = zip(call.words[:index], call.words[1:], strict=False)
+    env = call.env.define(assignments(word for flag, word in pairs if flag.text in ("-e", "--env")))
+    for position, word in enumerate(call.words):
+        if "/" in word.text and (reader := reader_of_package(word.text)):
+            arguments = call.words[position + 1 :]
+            if not re.match(r"(ba)?sh|pytest", line_of(arguments)):
+                trace.run(reader, Start(trace.clearance(word, cover), env, call.folder, arguments))
+            return
+    # With an env file, the container's variables cannot be told.
+    if call.words[index + 1 :] and not re.search("--env-file", line_of(call.words[:index])):
+        _follow(trace, call._replace(words=call.words[index + 1 :], env=env), cover, is_wrapped=False)
+
+
+def _inline(trace: Trace, call: Call, script: Setting, cover: Cover, is_wrapped: bool) -> None:
+    with trace.configs.following(script.path, f"{script.line} {script.text}") as may_follow:
+        shell = Shell(trace.configs, call.env, call.folder)
+        calls = _calls(shell, script, errexit=False, is_word=True) if may_follow else []
+        follow_calls(trace, calls, cover, is_wrapped)
+
+
+def _program(trace: Trace, call: Call, start: Start, is_own: bool) -> None:
+    """Any other command: a shell script of the repository, its other code, or somebody else's tool."""
+    configs, line, words = trace.configs, line_of(call.words), texts(call.words)
+    runner = re.match(rf"({_INTERPRETERS}|{_TASK_RUNNERS})( |$)", line)
+    index = after_options(words, runner[1].count(" ") + 1, "-o -eo -euo -C -r --import") if runner else 0
+    shell = Shell(configs, call.env, call.folder)
+    target = call.words[index] if index < len(words) else call.words[0]
+    path = shell.script_named(target) if runner or re.search("[./]", target.text) else None
+    source = configs.glance(path) if path else None
+    is_file = bool(path or re.search(rf"({PROGRAM_ENDING}|\.sh)$|^\./", target.text))
+    if (
+        not is_file
+        and re.match(_INTERPRETERS, line)
+        and (call.command.here_text or {"-c", "-e"} & set(words))
+    ):
+        target, source = call.words[0], call.command.here_text or target.text
+    is_own = is_own or is_file or bool(runner)
+    if is_own:
+        trace.run_own_code(start)
+    if path and (path.endswith((".sh", ".bash")) or re.match(rf"#!.*\b{_SHELLS}\b", source or "")):
+        _script_file(trace, shell, path, start)
+        return
+    # Another's tool shows what it is for by its name, its subcommand and its options.
+    telling = [program(words[0]), *(word for word in words[1:2] if word.isalpha())]
+    name = target.text if is_own else " ".join([*telling, *{"--model", "--prompt"} & set(words)])
+    trace.run_program(Program(name, source, is_own, is_file, start.env, trace.supplies.step_variables), start)
+
+
+def _script_file(trace: Trace, shell: Shell, path: str, start: Start) -> None:
+    in_ci = trace.system is not System.TASK
+    if leads_to_agent(trace.configs, path, in_ci=in_ci) or (in_ci and model_access(start.env)):
+        with trace.configs.following(path, "commands") as may_follow:
+            calls = shell.run_file(path) if may_follow else []
+            follow_calls(trace, calls, start.clearance.cover, start.clearance.is_wrapped)

@@ -1,0 +1,149 @@
+"""Programs in CI that are no known agent, but call a model: mostly the repository's own scripts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple, TypeVar
+
+from spillgate.agents.destination import Destination
+from spillgate.agents.launch import Launch
+from spillgate.agents.markers import AGENT_WORDS, MODEL_KEYS, PROGRAM_MARKER, SDKS
+from spillgate.agents.models import (
+    ANTHROPIC,
+    LOOPBACK,
+    OPENAI,
+    default_host,
+    host_of_key,
+    host_of_model,
+    model_api_in,
+)
+from spillgate.agents.setting import Setting
+from spillgate.agents.variables import Env, as_written, is_unknown
+from spillgate.display import quoted
+from spillgate.policy.hosts import host_of
+
+_Start = TypeVar("_Start")
+_WORK_ON_TEXT = r"(?i:(?<!p)review|summar|translat|triage|generate[_-]tests)"
+_MODEL_WORK = rf"(?i:{AGENT_WORDS}|(?<!ssh-)agent|--model|--prompt)|{_WORK_ON_TEXT}"
+# Tests, builds and deployments are given keys too, for the application and not for the repository's text.
+ROUTINE_WORK = (
+    r"(?i:(?<![a-z])(py|vi|unit)?tests?(?![a-z])|(?<![a-z])(spec|e2e|smoke|integration|coverage|jest|playwright"
+    r"|cypress|lint|build|deploy|publish|migrate|install|setup|seed|secrets?|env|docker|serve|server|start|dev"
+    r"|typecheck|ci|pip|venv|json|manage)(?![a-z]))"
+)
+_SDK_VARIABLES = {OPENAI: ("OPENAI_BASE_URL", "OPENAI_API_BASE"), ANTHROPIC: ("ANTHROPIC_BASE_URL",)}
+_URL_VARIABLE = rf"(?i)(.*_)?({AGENT_WORDS}|model|litellm)_(\w+_)?(base|url|endpoint|host)|api_base"
+_LOCAL_MODEL = r"(localhost|127\.0\.0\.1):(11434|\d+/v1)"
+
+
+class Evidence(IntEnum):
+    """How sure it is that a program calls a model."""
+
+    NONE = 0
+    JOB_HAS_ACCESS = 1
+    STEP_HAS_ACCESS = 2
+    CODE_NAMES_THE_API = 3
+
+
+@dataclass
+class Supplies:
+    """What a job gives its programs with which to call a model."""
+
+    hosts: dict[str, str] = field(default_factory=dict)
+    """The vendors that it has an SDK or a permission for, and that fact in words."""
+    step_variables: frozenset[str] = frozenset()
+    """The names that the current step sets itself."""
+    serves_a_model: bool = False
+    has_known_user: bool = False
+    """Whether a known agent explains the keys."""
+
+    def install(self, package: str) -> None:
+        for provider, names in SDKS.items():
+            if (sdk := re.fullmatch(rf"({names})([@=<>~\[].*)?", package)) and (
+                host := default_host(provider)
+            ):
+                self.hosts.setdefault(host, f"the job installs {quoted(sdk[1])}")
+
+
+class Program(NamedTuple):
+    name: str
+    """Its file or task, or else its command line."""
+    source: str | None
+    """None if its code cannot be seen."""
+    is_own: bool
+    is_file: bool
+    env: Env
+    step_variables: frozenset[str]
+
+    def evidence(self, supplies: Supplies) -> Evidence:
+        folder, _, title = self.name.rpartition("/")
+        given, source = model_access(self.env), self.source or ""
+        has_access = given or supplies.hosts
+        is_routine = re.search(ROUTINE_WORK, title) or re.search(r"\b(tests?|spec|e2e)\b", folder)
+        if is_routine and not re.search(_WORK_ON_TEXT, title):
+            return Evidence.NONE
+        if model_api_in(source) and (has_access or "prompt" in source.lower()):
+            return Evidence.CODE_NAMES_THE_API
+        is_unseen_file = self.is_file and self.source is None
+        fits = is_unseen_file or re.search(_MODEL_WORK, self.name) or re.search(PROGRAM_MARKER, source)
+        # A file or a task may leave the call to a module that it imports. Code within the step cannot.
+        may_import = self.is_file or (self.is_own and self.source is None)
+        if self.step_variables & given.keys() and (fits or may_import):
+            return Evidence.STEP_HAS_ACCESS
+        return Evidence.JOB_HAS_ACCESS if has_access and fits and self.is_own else Evidence.NONE
+
+    def destinations(self, supplies: Supplies, launch: Launch) -> Iterator[Destination]:
+        env, given = launch.env, model_access(launch.env)
+        reasons = [given[name] for name in sorted(given, key=lambda name: name not in self.step_variables)]
+        host, why = [*reasons, *supplies.hosts.items(), (None, "")][0]
+        if written := model_api_in(self.source or ""):
+            host, why = host_of(written), "its code calls that host"
+        elif not given and (supplies.serves_a_model or re.search(_LOCAL_MODEL, self.source or "")):
+            host = LOOPBACK
+        shared = {name for names in _SDK_VARIABLES.values() for name in names}
+        own = (name for name in env if name not in shared and re.fullmatch(_URL_VARIABLE, name))
+        readable = [
+            name for name in (*_SDK_VARIABLES.get(host or "", ()), *own) if self._may_read(name, written)
+        ]
+        url = env.first(*readable)
+        yield Destination(f"The program {quoted(self.name.split()[0])}", launch.at, url, host, why)
+
+    def _may_read(self, variable: str, written_url: str | None) -> bool:
+        """Code that holds a vendor's URL is redirected only by a variable that it names."""
+        return not written_url or variable in (self.source or "")
+
+
+def likely_callers(
+    programs: list[tuple[Program, _Start]], supplies: Supplies
+) -> list[tuple[Program, _Start]]:
+    """Those of a job's programs with the best evidence, since one key does not make every helper an agent."""
+
+    def rank(program: Program) -> tuple[Evidence, bool]:
+        evidence = program.evidence(supplies)
+        return evidence, evidence is Evidence.CODE_NAMES_THE_API or bool(re.search(_MODEL_WORK, program.name))
+
+    ranks = [rank(program) for program, _ in programs]
+    least = Evidence.CODE_NAMES_THE_API if supplies.has_known_user else Evidence.JOB_HAS_ACCESS
+    best = max([*ranks, (least, False)])
+    return [pair for pair, each in zip(programs, ranks, strict=True) if each == best]
+
+
+def model_key(name: str, value: Setting) -> str | None:
+    """The name of the vendor's key that a variable or an input holds. A key in plain text is a dummy."""
+    found = re.search(MODEL_KEYS, name) or re.search(MODEL_KEYS, as_written(value.text))
+    return found[0] if found and is_unknown(value.text) else None
+
+
+def model_access(env: Env) -> dict[str, tuple[str | None, str]]:
+    """The variables that give a vendor's key or model: each with the host, and that fact in words."""
+    access = {}
+    for name, value in env.items():
+        if key := model_key(name, value):
+            access[name] = host_of_key(key), f"it is given {quoted(key)}"
+        elif name == "GOOGLE_API_KEY" and is_unknown(value.text):
+            access[name] = default_host("gemini"), f"it is given {quoted(name)}"
+    for name, value in env.items():
+        if "MODEL" in name.upper() and (host := host_of_model(value.text)):
+            access[name] = host, f"it is given the model {quoted(value.text)}"
+    return access

@@ -1,0 +1,50 @@
+"""Hosted tools whose whole story is: this file, this switch, this host."""
+
+from spillgate.agents.reader import Reader, Service
+
+_MODULE = "tools.hosted"
+_ON_OPENING = "code_review.pull_request_opened"
+
+SERVICES = (
+    Reader(_MODULE, r"\.coderabbit\.ya?ml", command=r"coderabbit (review|--\S+)|cr --(plain|prompt-only)",
+           service=Service("CodeRabbit", "coderabbit.ai", "docs.coderabbit.ai/reference/configuration",
+                           ("reviews.auto_review.enabled=false",))),
+    Reader(_MODULE, r"\.github/workflows/copilot-setup-steps\.ya?ml", command="gh agent-task create",
+           service=Service("Copilot's cloud agent", "api.githubcopilot.com",
+                           "docs.github.com/copilot, on customizing the agent's environment")),
+    Reader(_MODULE, r"\.gemini/config\.ya?ml",
+           service=Service("Gemini Code Assist", "cloudaicompanion.googleapis.com",
+                           "developers.google.com/gemini-code-assist/docs/customize-repo-review",
+                           ("code_review.disable=true",
+                            f"{_ON_OPENING}.code_review=false {_ON_OPENING}.summary=false|"))),
+    Reader(_MODULE, r"greptile\.json|\.greptile/config\.json",
+           service=Service("Greptile", "greptile.com", "greptile.com/docs, on greptile.json",
+                           ("skipReview=AUTOMATIC",))),
+    Reader(_MODULE, r"\.junie/config\.json", command="junie", package=r"@jetbrains/junie(-cli)?",
+           action=r"jetbrains(-junie)?/junie[\w./-]*",
+           service=Service("Junie", "junie.jetbrains.com", "github.com/JetBrains/junie-github-action")),
+    Reader(_MODULE, r"\.amp/settings\.jsonc?", command=r"amp (.* )?(-x|--execute)",
+           package=r"@sourcegraph/amp|https://ampcode\.com/install\.sh",
+           service=Service("Amp", "ampcode.com", "ampcode.com/manual#configuration")),
+    Reader(_MODULE, r"\.kiro/(hooks/[^/]+\.kiro\.hook|agents/[^/]+\.json|settings/cli\.json)",
+           command=r"(kiro-cli|q) chat", package=r"https://cli\.kiro\.dev/install",
+           service=Service("Kiro", "kiro.dev", "kiro.dev/docs/hooks and kiro.dev/docs/cli/custom-agents",
+                           ("enabled=false", "then.type=runCommand"))),
+    Reader(_MODULE, r"\.cursor/environment\.json", command=r"cursor-agent|agent (.* )?(-p|--print)(?! \d)",
+           package=r"https://cursor\.com/install", action=r"cursor/[\w-]*agent[\w-]*",
+           service=Service("Cursor", "api2.cursor.sh", "cursor.com/docs, on cloud agents and the CLI")),
+    Reader(_MODULE, command="gh models (run|eval)",
+           action=r"github/ai-(moderator|assessment-comment-labeler)",
+           service=Service("GitHub Models", "models.github.ai", "github.com/github/gh-models")),
+    Reader(_MODULE, command="threat-detect (.* )?--engine",
+           service=Service("The workflow's threat detection", None, "github.com/github/gh-aw")),
+    Reader(_MODULE, command="auggie", package="@augmentcode/auggie", action=r"augmentcode/[\w-]+",
+           service=Service("Auggie", "augmentcode.com", "docs.augmentcode.com/cli")),
+    Reader(_MODULE, command="cline", service=Service("Cline", None, "docs.cline.bot, on the CLI")),
+    Reader(_MODULE, command=r"aws bedrock-runtime (invoke-model|converse)",
+           service=Service("The AWS CLI", "bedrock-runtime.amazonaws.com", "aws bedrock-runtime help")),
+    Reader(_MODULE, command="aicommits(?! (hook|setup|model))",
+           service=Service("aicommits", None, "github.com/Nutlope/aicommits")),
+    Reader(_MODULE, command="opencommit(?! hook)|oco --(yes|fgm)", action="di-sukharev/opencommit",
+           service=Service("OpenCommit", "api.openai.com", "github.com/di-sukharev/opencommit")),
+)  # fmt: skip

@@ -1,0 +1,1 @@
+"""Files with commands that developers run: task runners, git hooks and Dockerfiles."""

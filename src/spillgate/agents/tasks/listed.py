@@ -1,0 +1,21 @@
+"""Commands that a config lists: package.json, Task, pre-commit and Lefthook."""
+
+from collections.abc import Iterator
+
+from spillgate.agents.destination import Destination
+from spillgate.agents.launch import Launch
+from spillgate.agents.scripts.keyed import follow_keyed, follow_task, task_trace
+
+_PACKAGE_KEYS = (("scripts",), ("husky", "hooks"), ("simple-git-hooks",), ("lint-staged",))
+
+
+def destinations(launch: Launch) -> Iterator[Destination]:
+    configs, path = launch.configs, launch.at.path
+    if path.endswith(".json"):
+        package = configs.peek(path, "jsonc")
+        for script in (script for keys in _PACKAGE_KEYS for entry in package[keys] for script in entry):
+            yield from follow_task(configs, script, launch.env, launch.folder)
+    else:
+        trace = task_trace(configs, path)
+        yield from follow_keyed(trace, configs.peek(path, "yaml"), launch.env, launch.folder)
+        yield from trace.finish()

@@ -1,0 +1,148 @@
+"""Agents that a developer's task starts, and the CI systems that are read only for their commands."""
+
+import json
+
+import pytest
+from agents.trees import AWAY, ROUTER, findings, places, verdict
+
+CLAUDE = "remote-default api.anthropic.com"
+LOCAL_AIDER = {".aider.conf.yml": "model: openai/coder\nopenai-api-base: http://localhost:8080/v1\n"}
+# Each holds a command on line 3.
+PLACES = {
+    "Makefile": "A := 1\nreview: build\n\t@-COMMAND\n",
+    "tools/ai.mk": "review:\n\ttrue && \\\n\t  COMMAND\n",
+    "justfile": "review:\n    #!/usr/bin/env bash\n    COMMAND\n",
+    ".justfile": "# ours\nreview *args:\n    @COMMAND\n",
+    "package.json": '{\n"scripts": {\n"review": "COMMAND"}}',
+    ".husky/pre-commit": "#!/bin/sh\nif true; then\n  COMMAND\nfi\n",
+    ".githooks/prepare-commit-msg": "#!/bin/bash\n\nTEXT=$(COMMAND)\n",
+    ".pre-commit-config.yaml": "repos:\n- hooks:\n  - entry: COMMAND\n",
+    "lefthook.yml": "pre-push:\n  jobs:\n  - run: COMMAND\n",
+    "Taskfile.yml": "tasks:\n  review:\n    cmds: [true, 'COMMAND']\n",
+    "mise.toml": '[tasks.review]\nrun = """\nCOMMAND\n"""\n',
+    ".mise.toml": '\n[tasks]\nreview = "COMMAND"\n',
+    "Dockerfile": "FROM node\nRUN --network=host true && \\\n  COMMAND\n",
+    ".circleci/config.yml": "jobs:\n  a:\n    steps: [checkout, run: {command: 'COMMAND'}]\n",
+    "azure-pipelines.yml": "steps:\n- bash: |\n    COMMAND\n",
+    "bitbucket-pipelines.yml": "pipelines:\n  default:\n  - step: {script: ['COMMAND']}\n",
+}
+
+
+def having(path, command):
+    return {path: PLACES[path].replace("COMMAND", command)}
+
+
+@pytest.mark.parametrize("path", PLACES)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_hosted_agent_is_found_on_its_line(path, newline):
+    text = having(path, "git diff | claude -p review")[path]
+    assert places({path: text.replace("\n", newline)}) == [f"{path}:3"]
+
+
+@pytest.mark.parametrize("path", PLACES)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo claude -p review",
+        "npm i -g @anthropic-ai/claude-code && claude --version",
+        "ANTHROPIC_BASE_URL=http://localhost:8080 claude -p review",
+        "spillgate run --surface nightly -- claude -p review",
+        "spillgate route --surface nightly . && claude -p review",
+        "goose -dir migrations up && ./bin/codex --data-dir a && gemini load a.vcf",
+        "copilot svc deploy -p prod && hermes start && pi 100 && ollama run qwen3",
+    ],
+)
+def test_what_sends_nothing_away(path, command):
+    assert verdict(having(path, command)) == ""
+
+
+@pytest.mark.parametrize("path", PLACES)
+def test_options_override_a_local_config(path):
+    assert verdict(LOCAL_AIDER | having(path, "aider --yes")) == ""
+    assert places(LOCAL_AIDER | having(path, "aider --model sonnet")) == [f"{path}:3"]
+
+
+def test_a_task_adds_nothing_to_the_finding_in_a_config():
+    assert places(having("Makefile", "claude -p hi") | {".claude/settings.json": {}}) == [
+        ".claude/settings.json:1"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        ("Makefile", "AI ?= claude\na:\n\t$(AI) -p $$USER\n", CLAUDE),
+        ("Makefile", "a:\n\techo $(shell claude -p hi)\n", CLAUDE),
+        ("Makefile", f"export ANTHROPIC_BASE_URL = {ROUTER} # ours\na:\n\tclaude -p hi\n", ""),
+        ("Makefile", f"ANTHROPIC_BASE_URL = {ROUTER}\na:\n\tclaude -p hi\n", CLAUDE),
+        ("Makefile", f"a:\n\texport ANTHROPIC_BASE_URL={ROUTER}\n\tclaude -p hi\n", CLAUDE),
+        ("Makefile", f".ONESHELL:\na:\n\texport ANTHROPIC_BASE_URL={ROUTER}\n\tclaude -p hi\n", ""),
+        ("Makefile", f"export OPENAI_BASE_URL := {AWAY}\n", "remote-endpoint llm.example.com"),
+        ("Makefile", "claude:\n\t# claude -p hi\n\tcp CLAUDE.md claude\n", ""),
+        ("Makefile", "a:\n\tclaude 'update the docs'\n", CLAUDE),
+        ("Makefile", "a:\n\tdocker run --rm -v .:/w img claude -p hi\n", CLAUDE),
+        ("Makefile", "a:\n\tollama run gpt-oss:120b-cloud\n", "remote-model ollama.com"),
+        ("Makefile", "a:\n\tgit diff | llm -s review\n", "remote-default api.openai.com"),
+        ("Makefile", "a:\n\tgit diff | llm -m llama3 -s review\n", ""),
+        ("justfile", 'm := "ollama/m"\na:\n  aider --model {{ m }}\n', ""),
+        ("justfile", 'a m="sonnet":\n  aider --model {{m}}\n', CLAUDE),
+        ("justfile", f'export ANTHROPIC_BASE_URL := env("URL", "{ROUTER}")\na:\n  claude\n', ""),
+        ("package.json", {"scripts": {"a": f"cross-env ANTHROPIC_BASE_URL={ROUTER} claude"}}, ""),
+        ("package.json", {"dependencies": {"@anthropic-ai/claude-code": "2"}, "bin": "claude"}, ""),
+        ("package.json", {"simple-git-hooks": {"pre-commit": "npx aicommits"}}, "remote-default"),
+        ("mise.toml", f'[env]\nOPENAI_BASE_URL = "{AWAY}"\n', "remote-endpoint llm.example.com"),
+        ("mise.toml", '[tools]\nclaude = "latest"\n', ""),
+        (
+            "Dockerfile",
+            f'FROM a\nARG U={AWAY}\nENV A="b c" \\\n  OPENAI_BASE_URL=$U\n',
+            "remote-endpoint llm.example.com",
+        ),
+        ("Dockerfile", "FROM a\nENV OLLAMA_HOST 0.0.0.0:11434\n", ""),
+        ("a.Dockerfile", 'FROM a\nENTRYPOINT ["aider"]\nCMD ["--model", "ollama/m"]\n', ""),
+        ("Dockerfile.dev", 'FROM a\nCMD ["claude", "-p", "a, b"]\n', CLAUDE),
+        ("Dockerfile", f"FROM a AS b\nENV ANTHROPIC_BASE_URL={ROUTER}\nFROM b\nCMD claude\n", ""),
+        ("Dockerfile", f"FROM a AS b\nENV ANTHROPIC_BASE_URL={ROUTER}\nFROM c\nCMD claude\n", CLAUDE),
+        ("hooks/pre-commit", "#!/usr/bin/env python\nclaude = 1\n", ""),
+        (
+            "azure-pipelines.yml",
+            "variables: [{name: url, value: 'http://localhost'}]\n"
+            "steps: [{script: claude -p hi, env: {ANTHROPIC_BASE_URL: $(url)}}]",
+            "",
+        ),
+        (
+            "azure-pipelines.yml",
+            "steps: [{script: python review.py, env: {OPENAI_API_KEY: $(key)}}]",
+            "ungated-agent api.openai.com",
+        ),
+        (
+            "azure-pipelines.yml",
+            "steps:\n- script: |\n    spillgate route --surface nightly .\n    claude -p hi\n",
+            "ungated-agent api.anthropic.com",
+        ),
+    ],
+)
+def test_each_formats_own_rules(path, content, expected):
+    assert verdict({path: content}) == expected
+
+
+def test_mises_variables_reach_the_tools_below():
+    assert (
+        verdict({"mise.toml": f'[env]\nANTHROPIC_BASE_URL = "{ROUTER}"', "a/.claude/settings.json": {}}) == ""
+    )
+
+
+@pytest.mark.parametrize("command", ["./bin/review", "bash $(ROOT)/bin/review.sh"])
+def test_a_tasks_script_is_followed(command):
+    scripts = dict.fromkeys(["bin/review", "bin/review.sh"], "#!/bin/sh\nclaude -p hi\n")
+    assert verdict(having("Makefile", command) | scripts) == CLAUDE
+
+
+def test_a_task_file_with_no_agent_is_not_parsed():
+    assert findings({"package.json": "{", "Makefile": "a:\n\t" + "(" * 500, "mise.toml": "["}) == []
+
+
+def test_a_commit_that_adds_an_agent_to_a_task_is_stopped(repo):
+    repo.policy()
+    repo.commit({"review.sh": "claude -p hi\n", "package.json": "{}"})
+    repo.stage({"package.json": json.dumps({"scripts": {"a": "sh review.sh"}})})
+    assert repo.findings("--staged", "--only", "agents") == [("remote-default", "review.sh", 1)]
