@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from spillgate.secrets.detectors.base import end_of_line
 from spillgate.secrets.engine import LONGEST_LITERAL, Matcher, literal_matcher
 from spillgate.secrets.quotes.phrases import PHRASE_WORDS, fold, rare_words
+from spillgate.secrets.text import end_of_line
 
 LONGEST_QUOTING = 100_000
 """For more text than this, a sieve lets too much through to be worth making."""
