@@ -88,6 +88,19 @@ def test_it_says_whether_the_machine_can_confine(repo, router, tmp_path):
     assert (done.returncode, "bubblewrap is not installed" in done.stdout) == (0, True)
 
 
+def test_a_model_that_the_remote_lacks_is_a_problem(repo, home, lanes, router):
+    lanes.remote.replies["/v1/models"] = (200, {"data": [{"id": "large"}]})
+    for model, state in (("large", "ok"), ("larg", "problem")):
+        repo.policy(**lanes.keys | {"remote": lanes.keys["remote"] | {"model": model}}, router_url=router)
+        assert doctor(repo, home)[1]["remote"] == state
+
+
+def test_damaged_marks_are_a_problem(repo, home, router):
+    repo.policy(router_url=router)
+    repo.write({".git/spillgate/marks.sqlite3": "not what the router wrote" * 9})
+    assert doctor(repo, home)[1]["marks"] == "problem"
+
+
 def test_the_text_names_the_variable_and_not_its_credentials(repo, router):
     repo.policy(router_url=router)
     done = repo.run("doctor", env={"ANTHROPIC_BASE_URL": f"https://me:{token()}@llm.example.com"})

@@ -205,6 +205,28 @@ def test_a_secret_file_that_cannot_be_indexed_is_named_once_and_stays_secret(rep
     assert (lane(repo, "src"), lane(repo, name)) == ("remote", "local")
 
 
+def test_a_token_that_a_secret_file_has_too_needs_both_rules_named(repo):
+    repo.commit({".gitignore": ".env\n", "ci.txt": token()})
+    repo.write({".env": f"CI={token()}\n"})
+    for rule in ("github-token", "protected-content"):
+        assert accept(repo, "ci.txt", "--including", rule).returncode == 1
+
+
+def test_an_empty_file_that_is_secret_by_name(repo):
+    repo.commit({"lib/.env.test": ""})
+    accept(repo, "/lib", "--including", "secret-file")
+    assert held(repo, "lib") == set()
+
+
+def test_the_policys_own_limits_are_named(repo, lanes):
+    accept(repo, "**")
+    repo.policy(remote=lanes.keys["remote"] | {"max_bytes": 1000})
+    done = repo.run("review")
+    assert (done.returncode, "remote.max_bytes" in done.stdout) == (1, True)
+    repo.policy(remote=lanes.keys["remote"] | {"paths": ["**", "!src/**"]})
+    assert held(repo) == {("src/app.py", "outside-remote-paths")}
+
+
 def test_a_running_gate_loses_entries_and_gains_none(repo):
     job = Job("nightly", f"{PUBLIC} password = '{PASSWORD}'", no_local=True)
     earlier = Gate.load(repo.root)
@@ -233,7 +255,7 @@ def test_paths_are_taken_from_the_working_folder_and_globs_from_the_root(repo):
         (["--reason", "Fine."], "need --accept"),
         (["--accept", "tset/**", "--reason", "Fine."], "no file matches"),
         (["--accept", "*.{png,py}", "--reason", "Fine."], "the glob"),
-        (["--accept", "..", "--reason", "Fine."], "outside the repository"),
+        (["--accept", "..", "--reason", "Fine."], "the glob"),
         (["--accept", "**", "--reason", "Fine.", "--including", "gihub-token"], 'mean "github-token"'),
         (["--accept", "**", "--reason", f"{PASSWORD} is made up."], "has the value itself"),
     ],

@@ -56,7 +56,7 @@ def test_a_folder_is_answered_at_once_but_not_its_tokens(repo):
     status, shown = on_a_terminal(repo, "a", "Images.", "a", "h", "Revoked.", "h", "")
     assert "the 3 of this rule in docs/" in shown and "is not one of" in shown
     assert (status, [reason for _, _, reason in recorded(repo)].count("Revoked.")) == (0, 2)
-    assert "Nothing holds the checkout back." in shown
+    assert "Nothing is held." in shown
 
 
 def test_a_quote_of_a_harmless_file_is_not_asked_about(repo):

@@ -9,9 +9,14 @@ from spillgate.display import counted
 from spillgate.output.github import table
 from spillgate.output.withheld import by_cause, review_command
 from spillgate.secrets.masking import mask_json
+from spillgate.secrets.review_limits import can_be_reviewed
 from spillgate.state.records import Decision
 
 _EXAMPLES = 3
+_POLICY_REMEDIES = {
+    "outside-remote-paths": "list the files in remote.paths",
+    "over-max-bytes": "raise remote.max_bytes, which does not limit the checkout of `command: run`",
+}
 
 
 def outputs(decision: Decision) -> dict[str, str]:
@@ -54,9 +59,11 @@ def why_not_offloaded(decision: Decision, can_withhold: bool) -> str:
         f"{count:,} {rule}{f' (such as {places[rule]})' if places[rule] else ''}"
         for rule, count in counts.most_common(5)
     )
-    if not any(places.values()) and "over-max-bytes" not in places:
-        return f"It is held by {causes}. {reason.remedy}"
-    leave_out = "use `command: run` or `withhold: true`, which leave held files out; or " * can_withhold
-    return (
-        f"It is held by {causes}. To offload it, {leave_out}record what is harmless with `spillgate review`."
-    )
+    remedies = []
+    if can_withhold and any(places.values()):
+        remedies.append("use `command: run` or `withhold: true`, which leave held files out")
+    if any(path and can_be_reviewed(rule) for rule, path in places.items()):
+        remedies.append("record what is harmless with `spillgate review`")
+    remedies += (remedy for rule, remedy in _POLICY_REMEDIES.items() if rule in places)
+    remedy = f"To offload it, {'; or '.join(remedies)}." if remedies else reason.remedy
+    return f"It is held by {causes}. {remedy}"

@@ -15,11 +15,6 @@ from spillgate.secrets.review_file import REVIEW_NAME, Kind, ReviewEntry, render
 from spillgate.secrets.reviewed import Review
 
 
-class QuotesValue(SpillgateError):
-    def __init__(self) -> None:
-        super().__init__("the reason has the value itself in it, and would be committed; reword it")
-
-
 def read_review(repo: Repo) -> Review:
     """For commands that may write it: a damaged one is an error, so that it is never written over."""
     review = Review.read(WorkingTree(repo))
@@ -48,11 +43,6 @@ class ReviewDraft:
         if kind == "harmless-value" and self._has_known:
             self._entries.pop(known_digest(self._salt, subject), None)
         if digest not in self._entries:
-            # "Test passwords" is a fair reason for the harmless value "password".
-            if not (kind == "harmless-value" and subject.isalpha()) and subject in reason.encode(
-                errors="replace"
-            ):
-                raise QuotesValue
             self._entries[digest] = ReviewEntry(self._shown(path), rule, kind, digest, self._shown(reason))
             self._has_known |= kind == "known-value"
             self.added.append(self._entries[digest])

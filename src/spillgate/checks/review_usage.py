@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from spillgate.errors import Missing, Unreadable
 from spillgate.files import read_regular
 from spillgate.policy.model import Policy
-from spillgate.repo.git import Repo
+from spillgate.repo.git import GitError, Repo
 from spillgate.repo.trees import GitTree, WorkingTree
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
 from spillgate.secrets.parallel import map_files
@@ -36,13 +36,14 @@ def unused_entries(repo: Repo, policy: Policy, review: Review) -> list[ReviewEnt
 
 def _of_shared_files(repo: Repo, paths: set[str], entries: list[ReviewEntry]) -> list[ReviewEntry]:
     """An ignored file, or one in a submodule, may exist only in someone else's checkout."""
-    absent = {entry.path for entry in entries} - paths
-    elsewhere = {path for path in absent if not paths.isdisjoint(map(str, PurePosixPath(path).parents))}
-    if repo.is_git and (asked := absent - elsewhere):
-        names = os.fsencode("\0".join(f"./{path}" for path in asked))
-        ignored = repo.git("check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=(0, 1, 128))
-        elsewhere.update(name.removeprefix("./") for name in os.fsdecode(ignored).split("\0"))
-    return [entry for entry in entries if entry.path not in elsewhere]
+    names = {entry: os.fsdecode(entry.path.encode(errors="replace")) for entry in entries}
+    absent = set(names.values()) - paths
+    outside_submodules = [name for name in absent if paths.isdisjoint(map(str, PurePosixPath(name).parents))]
+    # git refuses to answer for a path that leads out of the repository, which only an edit by hand can give.
+    with suppress(GitError):
+        absent.difference_update(repo.not_ignored(outside_submodules))
+        return [entry for entry, name in names.items() if name not in absent]
+    return entries
 
 
 def _digests_in(repo: Repo, scanner: Scanner, salt: str, kinds: set[str], path: str) -> set[str]:

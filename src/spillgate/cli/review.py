@@ -14,7 +14,7 @@ from spillgate.cli.options import format_option, policy_option
 from spillgate.console import echo, echo_json
 from spillgate.display import counted, quoted, suggestion
 from spillgate.errors import SpillgateError
-from spillgate.output.holds import count_files, hold_json, how_to_accept, render_holds
+from spillgate.output.holds import OVER_CAP, count_files, hold_json, how_to_accept, render_holds
 from spillgate.policy.glob_mistakes import glob_mistake
 from spillgate.policy.globs import Allowlist, literal_glob
 from spillgate.policy.load import PolicyFile
@@ -102,24 +102,30 @@ def command(
 
         echo("\n".join(render_holds(holds, _FILES_ON_A_TERMINAL)).rstrip())
         added = Walk(checkout).through(holds)
-        holds = Checkout(repo, policy).holds(wanted)
+        checkout = Checkout(repo, policy)
+        holds = checkout.holds(wanted)
+    is_over_cap = not accepting and checkout.is_over_cap
     if output_format == "json":
-        echo_json({"held": [*map(hold_json, holds)], "recorded": msgspec.to_builtins(added)})
+        echo_json(
+            {
+                "held": [*map(hold_json, holds)],
+                "recorded": msgspec.to_builtins(added),
+                "over_max_bytes": is_over_cap,
+            }
+        )
     else:
         most = _FILES_ON_A_TERMINAL if sys.stdout.isatty() else None
         listing = [] if is_walked else [*render_holds(holds, most), *how_to_accept(holds)]
-        echo("\n".join([*listing, *_closing(holds, added, is_whole=not globs)]))
-    ctx.exit(1 if holds and not (accepting and added) else 0)
+        echo("\n".join([*listing, *_closing(holds, added, is_over_cap)]))
+    ctx.exit(1 if (holds or is_over_cap) and not (accepting and added) else 0)
 
 
 def _selection(checkout: Checkout, globs: Sequence[str]) -> Callable[[str], bool]:
-    """A path that exists is taken as it is typed, from the working folder. Any other is a glob."""
+    """A path in the repository is taken as it is typed, from the working folder. Any other is a glob."""
     patterns = []
     for glob in globs:
-        if os.path.lexists(glob):
-            name = checkout.repo.relative(os.path.abspath(glob))
-            if name is None:
-                raise SpillgateError(f"{quoted(glob)} is outside the repository")
+        name = checkout.repo.relative(os.path.abspath(glob)) if os.path.lexists(glob) else None
+        if name is not None:
             glob = literal_glob(name) if name else "**"
         elif mistake := glob_mistake(glob):
             raise SpillgateError(f"the glob {quoted(glob)} {mistake[0]}. {mistake[1]}")
@@ -152,12 +158,14 @@ def _can_ask_about(holds: list[Hold]) -> bool:
     return is_terminal and any(hold.can_be_accepted for hold in holds)
 
 
-def _closing(holds: list[Hold], added: list[ReviewEntry], is_whole: bool) -> Iterator[str]:
+def _closing(holds: list[Hold], added: list[ReviewEntry], is_over_cap: bool) -> Iterator[str]:
     if added:
         kinds = Counter(entry.kind for entry in added)
         recorded = " and ".join(counted(count, _NOUNS[kind]) for kind, count in kinds.items())
         yield f"Recorded {recorded}. Commit {REVIEW_NAME}, and restart any router that is running."
     if holds:
         yield f"Held: {counted(count_files(holds), 'file')}. `run --sandbox` leaves held files out."
-    else:
-        yield "Nothing holds the checkout back." if is_whole else "Nothing is held there."
+    if is_over_cap:
+        yield OVER_CAP
+    elif not holds:
+        yield "Nothing is held."

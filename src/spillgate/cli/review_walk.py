@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 import click
 
-from spillgate.checks.review_draft import QuotesValue
 from spillgate.console import echo
 from spillgate.display import counted, printable
 from spillgate.errors import Unreadable
@@ -15,7 +14,7 @@ from spillgate.secrets.match import Match, canonical
 from spillgate.secrets.review_file import ReviewEntry
 from spillgate.secrets.review_limits import NOT_INDEXED, SECRET_FILE
 from spillgate.secrets.scan import MASK, masked
-from spillgate.setup.accepting import fails_check, record_harmless, record_known
+from spillgate.setup.accepting import QuotesValue, fails_check, record_harmless, record_known
 from spillgate.setup.holds import Checkout, Hold
 
 _LINE_WIDTH = 110
@@ -114,7 +113,7 @@ def _top_folder(hold: Hold) -> str:
 def _are_alike(one: _Question, other: _Question) -> bool:
     """What is seldom harmless is always asked about singly."""
     is_same_kind = (one[0].cause, _top_folder(one[0])) == (other[0].cause, _top_folder(other[0]))
-    return is_same_kind and not any(hold.needs_including for hold in (*one, *other))
+    return is_same_kind and not any(hold.rules_to_name for hold in (*one, *other))
 
 
 def _ask(question: _Question, alike: int) -> str:

@@ -19,6 +19,7 @@ _MEANINGS = {
     "outside-remote-paths": "remote.paths in the policy does not list these.",
 }
 _MOST_UNACCEPTABLE = 20
+OVER_CAP = "The cleared files are larger than remote.max_bytes, so only `run --sandbox` offloads them all."
 
 
 def meaning(cause: str) -> str:
@@ -68,7 +69,7 @@ def how_to_accept(holds: Sequence[Hold]) -> Iterator[str]:
     acceptable = [hold for hold in holds if hold.can_be_accepted]
     if acceptable:
         yield "To record those that are harmless: spillgate review --accept GLOB... --reason TEXT"
-    if strong := sorted({hold.cause for hold in acceptable if hold.needs_including}):
+    if strong := sorted({rule for hold in acceptable for rule in hold.rules_to_name}):
         options = " ".join(f"--including {shlex.quote(printable(cause))}" for cause in strong)
         yield f"Some are seldom harmless, and are taken only if you name their rule: {options}"
 
@@ -80,5 +81,5 @@ def hold_json(hold: Hold) -> dict[str, Any]:
         "rule": hold.cause,
         "ignored": hold.is_ignored,
         "can_be_accepted": hold.can_be_accepted,
-        "needs_including": hold.can_be_accepted and hold.needs_including,
+        "including": sorted(hold.rules_to_name) if hold.can_be_accepted else [],
     }

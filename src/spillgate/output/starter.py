@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 
 from spillgate.display import counted, printable, quoted
-from spillgate.output.holds import by_cause, count_files
+from spillgate.output.holds import OVER_CAP, by_cause, count_files
 from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy
 from spillgate.setup.outlook import Outlook
 from spillgate.setup.snippets import EXAMPLE_COMMAND
@@ -57,8 +57,8 @@ def verdict(outlook: Outlook, policy: Policy) -> Iterator[str]:
     if causes := by_cause(outlook.holds):
         counts = ", ".join(f"{count_files(holds):,} {printable(cause)}" for cause, holds in causes.items())
         yield f"Held: {counted(count_files(outlook.holds), 'file')} ({counts})."
-    if policy.remote and outlook.cleared_bytes > policy.remote.max_bytes:
-        yield "The cleared files are larger than remote.max_bytes, which limits a bundle but not the sandbox."
+    if outlook.is_over_cap:
+        yield OVER_CAP
 
 
 def next_steps(starter: Starter, outlook: Outlook, policy: Policy, sandbox_problem: str | None) -> list[str]:

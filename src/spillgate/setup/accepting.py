@@ -5,14 +5,19 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from spillgate.checks.review_draft import ReviewDraft
-from spillgate.errors import Unreadable
+from spillgate.errors import SpillgateError, Unreadable
 from spillgate.repo.trees import WorkingTree
 from spillgate.secrets.baseline import Baseline
-from spillgate.secrets.match import canonical
+from spillgate.secrets.match import Match, canonical
 from spillgate.secrets.review_file import Kind, ReviewEntry
 from spillgate.secrets.review_limits import NOT_INDEXED, PROTECTED_CONTENT, SECRET_FILE
 from spillgate.secrets.rules import is_personal
 from spillgate.setup.holds import Checkout, Hold
+
+
+class QuotesValue(SpillgateError):
+    def __init__(self) -> None:
+        super().__init__("the reason has the value itself in it, and would be committed; reword it")
 
 
 class Accepted(NamedTuple):
@@ -28,10 +33,10 @@ def accept(
     added = _take_over_baseline(checkout, wanted, reason)
     holds = checkout.holds(wanted)
     while True:
-        allowed = [h for h in holds if h.can_be_accepted and (h.cause in including or not h.needs_including)]
+        allowed = [hold for hold in holds if hold.can_be_accepted and hold.rules_to_name.issubset(including)]
         # Once a file is harmless, what merely quotes it needs no entry.
         files = [hold for hold in allowed if hold.cause == SECRET_FILE]
-        new = record_harmless(checkout, files or allowed, reason)
+        new = record_harmless(checkout, files, reason) or record_harmless(checkout, allowed, reason)
         if not new:
             return Accepted(added, holds)
         added += new
@@ -43,12 +48,15 @@ def record_harmless(checkout: Checkout, holds: Collection[Hold], reason: str) ->
     draft = ReviewDraft(checkout.repo)
     for hold in holds:
         if hold.match:
+            # "Test passwords" is a fair reason for the harmless value "password".
+            if not hold.match.value.isalpha():
+                _require_unquoted(hold.match, reason)
             draft.add("harmless-value", hold.match.value, hold.path, hold.match.rule, reason)
         else:
             kind: Kind = "known-file" if hold.cause == NOT_INDEXED else "harmless-file"
             draft.add(kind, checkout.content(hold.path), hold.path, hold.cause, reason)
     added = _saved(draft)
-    if names := [hold.path for hold in holds if hold.cause == SECRET_FILE]:
+    if added and (names := [hold.path for hold in holds if hold.cause == SECRET_FILE]):
         added += _record_values_of(Checkout(checkout.repo, checkout.policy), names, reason)
     return added
 
@@ -57,6 +65,7 @@ def record_known(checkout: Checkout, holds: Iterable[Hold], reason: str) -> list
     draft = ReviewDraft(checkout.repo)
     for hold in filter(fails_check, holds):
         assert hold.match
+        _require_unquoted(hold.match, reason)
         draft.add("known-value", hold.match.value, hold.path, hold.match.rule, reason)
     return _saved(draft)
 
@@ -91,6 +100,11 @@ def _take_over_baseline(checkout: Checkout, wanted: Callable[[str], bool], reaso
                     if canonical(match.value) in values and not checkout.is_protected(match.value):
                         draft.add("harmless-value", match.value, name, match.rule, reason)
     return _saved(draft)
+
+
+def _require_unquoted(match: Match, reason: str) -> None:
+    if match.value in reason.encode(errors="replace"):
+        raise QuotesValue
 
 
 def _saved(draft: ReviewDraft) -> list[ReviewEntry]:

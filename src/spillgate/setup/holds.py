@@ -43,9 +43,10 @@ class Hold(NamedTuple):
         return self.cause not in (UNDER_GLOBS, KNOWN_DIGESTS) and can_be_reviewed(self.cause)
 
     @property
-    def needs_including(self) -> bool:
-        """What git ignores is one developer's own, and is likely to be real."""
-        return self.is_ignored or needs_including(self.cause)
+    def rules_to_name(self) -> set[str]:
+        """What `--including` must name. An ignored file is one developer's own, so it is likely to be real."""
+        rules = {self.cause, self.match.rule} if self.match else {self.cause}
+        return {rule for rule in rules if needs_including(rule) or (self.is_ignored and rule == self.cause)}
 
     @property
     def line(self) -> int | None:
@@ -65,6 +66,11 @@ class Checkout:
         self._ignored = set(listing.inventory.ignored)
         self.is_protected = cache(self._is_protected)
         self.cleared_bytes = 0
+
+    @property
+    def is_over_cap(self) -> bool:
+        """Whether the files that the last call of `holds` cleared are too large to leave at once."""
+        return self.policy.remote is not None and self.cleared_bytes > self.policy.remote.max_bytes
 
     def has_file(self, wanted: Callable[[str], bool]) -> bool:
         return any(map(wanted, (*self.names, *self._others)))
@@ -118,8 +124,7 @@ class Checkout:
         if name == REVIEW_NAME and match.value.startswith(SLOW_PREFIX.encode()):
             return KNOWN_DIGESTS
         # A harmless value is harmless everywhere, so it matters most that a secret file has it too.
-        is_weak = not needs_including(match.rule)
-        return PROTECTED_CONTENT if is_weak and self.is_protected(match.value) else match.rule
+        return PROTECTED_CONTENT if self.is_protected(match.value) else match.rule
 
     def _is_protected(self, value: bytes) -> bool:
         """Whether a secret file or a secret variable has this value."""

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from spillgate.lanes.http import ProbeFailed, fetch, key_from
+from spillgate.lanes.http import ProbeFailed, fetch
 from spillgate.lanes.local_probe import LocalProbe
-from spillgate.lanes.remote_probe import probe_remote
-from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy
+from spillgate.lanes.remote_probe import remote_problems
+from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
 from spillgate.state.conversations import marks_problem
 
@@ -52,8 +52,6 @@ def _local(policy: Policy, uses_router: bool) -> Probe:
 def _remote(policy: Policy) -> Probe:
     if policy.remote is None:
         return Probe("remote", "unused", "The policy has no remote, so nothing leaves.")
-    status = probe_remote(policy)
-    if status.error:
-        return Probe("remote", "problem", f"The probe failed: {status.error}. Check remote.url and its key.")
-    keyless = "" if key_from(REMOTE_KEY_VARIABLE) else f" {REMOTE_KEY_VARIABLE} is not set."
-    return Probe("remote", "ok", f"It answers in {status.delay_ms} ms.{keyless}")
+    if problems := remote_problems(policy):
+        return Probe("remote", "problem", " ".join(problems))
+    return Probe("remote", "ok", f"{policy.remote.url} answers.")

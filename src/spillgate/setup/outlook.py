@@ -9,18 +9,18 @@ from spillgate.setup.holds import Checkout, Hold
 
 class Outlook(NamedTuple):
     holds: list[Hold]
-    cleared_bytes: int
-    offloads: bool
-    """As a whole, with nothing withheld."""
+    is_over_cap: bool
     offloads_in_sandbox: bool
+
+    @property
+    def offloads(self) -> bool:
+        """As a whole, with nothing withheld."""
+        return self.offloads_in_sandbox and not self.holds and not self.is_over_cap
 
 
 def look_ahead(repo: Repo, policy: Policy) -> Outlook:
     checkout = Checkout(repo, policy)
-    holds, size, remote = checkout.holds(), checkout.cleared_bytes, policy.remote
-    if remote and not remote.paths:  # That one cause would drown the others.
+    holds = checkout.holds()
+    if policy.remote and not policy.remote.paths:  # That one cause would drown the others.
         holds = [hold for hold in holds if hold.cause != "outside-remote-paths"]
-    can_leave = remote is not None and size > 0
-    return Outlook(
-        holds, size, bool(remote and can_leave and not holds and size <= remote.max_bytes), can_leave
-    )
+    return Outlook(holds, checkout.is_over_cap, policy.remote is not None and checkout.cleared_bytes > 0)
