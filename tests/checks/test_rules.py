@@ -140,3 +140,35 @@ def test_fix_previews_then_writes_once(repo):
     assert repo.run("check", "--fix", "--strict").returncode == 0
     assert b"openai-api-base: http://127.0.0.1:7466/v1\r\n" in (repo.root / ".aider.conf.yml").read_bytes()
     assert "Fixed" not in repo.run("check", "--fix").stdout
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "opencode.json": '{"model": "anthropic/claude", "provider": {"x": {"options": {"apiKey": "SECRET"}}}}'
+        },
+        {".claude/settings.json": '{"env": {\n"DB_PASSWORD":\n"SECRET"\n}}'},
+        {".claude/settings.json": '{"env": {"MAPS": "SECRET"}}', ".env": "MAPS=SECRET\n"},
+        {
+            ".aider.conf.yml": "model: openai/coder\nopenai-api-base: https://me:SECRET@llm.example.com  # pragma: allowlist secret\n"
+        },
+        {
+            ".aider.conf.yml": "model: openai/coder\n",
+            "app/.env": "OPENAI_API_BASE=https://llm.example.com/SECRET\n",
+        },
+    ],
+    ids=[
+        "on the same line",
+        "named on the line above",
+        "in a secret file too",
+        "with a pragma",
+        "a secret file",
+    ],
+)
+def test_a_preview_shows_no_secret(repo, files):
+    secret = "Tr0ub4-" + "dor.x9"
+    repo.policy(local={"url": "http://127.0.0.1:8080/v1", "model": "coder"})
+    repo.write({name: text.replace("SECRET", secret) for name, text in files.items()})
+    done = repo.run("check", "--diff")
+    assert "\n@@ " in done.stdout and secret not in done.stdout + done.stderr

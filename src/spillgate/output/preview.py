@@ -24,7 +24,8 @@ def render_preview(repo: Repo, policy: Policy, path: str, content: bytes) -> str
     after = decode_text(content)
     classifier = Classifier(repo, policy)
     old, new = (_masked_lines(classifier, text) for text in (before, after))
-    if classifier.is_secret_path(repo.root / path):
+    classifier.refresh()
+    if classifier.is_secret_path((repo.root / path).as_posix()):
         old, new = [_HIDDEN] * len(old), [_HIDDEN] * len(new)
     shown = [click.style(f"--- a/{printable(path)}\n+++ b/{printable(path)}", bold=True)]
     for group in SequenceMatcher(None, _lines(before), _lines(after)).get_grouped_opcodes(0):

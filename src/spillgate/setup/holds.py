@@ -44,7 +44,7 @@ class Hold(NamedTuple):
 
     @property
     def rules_to_name(self) -> set[str]:
-        """What `--including` must name. An ignored file is one developer's own, so it is likely to be real."""
+        """What `--including` must name. An ignored file is one developer's own, and likely to be real."""
         rules = {self.cause, self.match.rule} if self.match else {self.cause}
         return {rule for rule in rules if needs_including(rule) or (self.is_ignored and rule == self.cause)}
 
