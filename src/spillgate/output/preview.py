@@ -1,5 +1,6 @@
 """An edit as `check --diff` shows it: without context lines, and without any secret."""
 
+import re
 from difflib import SequenceMatcher
 
 import click
@@ -14,6 +15,8 @@ from spillgate.secrets.classifier import Classifier
 from spillgate.secrets.review_file import MAX_REVIEW_BYTES
 
 _HIDDEN = "(a line that may hold a secret)"
+# A string, and the colon that makes it a key.
+_STRING = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?')
 
 
 def render_preview(repo: Repo, policy: Policy, path: str, content: bytes) -> str:
@@ -31,10 +34,10 @@ def render_preview(repo: Repo, policy: Policy, path: str, content: bytes) -> str
     for group in SequenceMatcher(None, _lines(before), _lines(after)).get_grouped_opcodes(0):
         (_, start, _, new_start, _), (_, _, end, _, new_end) = group[0], group[-1]
         shown.append(click.style(f"@@ -{_range(start, end)} +{_range(new_start, new_end)} @@", fg="cyan"))
-        shown += (click.style(f"-{_cleared(classifier, line)}", fg="red") for line in old[start:end])
-        shown += (
-            click.style(f"+{_cleared(classifier, line)}", fg="green") for line in new[new_start:new_end]
-        )
+        removed, added = old[start:end], new[new_start:new_end]
+        carried = _values(removed) & _values(added)
+        for mark, colour, lines in (("-", "red", removed), ("+", "green", added)):
+            shown += (click.style(mark + _shown(classifier, line, carried), fg=colour) for line in lines)
     return "\n".join(shown)
 
 
@@ -48,8 +51,14 @@ def _masked_lines(classifier: Classifier, text: str) -> list[str]:
     return [_HIDDEN] * len(_lines(text)) if found.doubts else _lines(scan.masked(found.text, found.matches))
 
 
-def _cleared(classifier: Classifier, line: str) -> str:
-    """The classifier also knows the text of the secret files."""
+def _values(lines: list[str]) -> set[str]:
+    return {found[1] for line in lines for found in _STRING.finditer(line) if not found[2]}
+
+
+def _shown(classifier: Classifier, line: str, carried: set[str]) -> str:
+    """A value that only shares its line with the edit is left out, whatever it is."""
+    line = _STRING.sub(lambda found: '"..."' if found[0] in carried else found[0], line)
+    # The classifier also knows the text of the secret files.
     if classifier.text(line).secret_class == "secret":
         return _HIDDEN
     return printable(masked(line).expandtabs(4))
