@@ -1,6 +1,5 @@
 import errno
 import os
-import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -40,12 +39,12 @@ def test_a_vetoed_job_never_touches_the_remote_and_its_secret_is_not_kept(repo, 
     assert repo.ledger()[0]["path_delay_ms"] is None
 
 
-def test_the_printed_excludes_clear_the_job(repo, lanes):
-    many = {f"assets/icons/{number}.png": b"\x89PNG\0\1" for number in range(30)}
-    repo.write(CODE | many | {".env": "A=1\n", "odd [1]/a b.txt": token()})
-    advice = repo.run(*NIGHTLY, ".").stdout.partition("add: ")[2].splitlines()[0]
-    assert advice.count("--exclude") == 3
-    assert repo.run(*NIGHTLY, ".", *shlex.split(advice)).returncode == 0
+def test_held_files_come_with_advice_and_a_held_prompt_does_not(repo, lanes):
+    repo.write(CODE | {f"assets/{number}.png": b"\x89PNG\0\1" for number in range(30)})
+    shown = repo.run(*NIGHTLY, ".").stdout
+    assert "and 10 more" in shown and "--withhold" in shown and "spillgate review" in shown
+    assert repo.run(*NIGHTLY, ".", "--exclude", "assets/**").returncode == 0
+    assert "--withhold" not in repo.run(*NIGHTLY, "src", "--prompt", token()).stdout
 
 
 def test_a_payload_with_nothing_in_it_is_unknown(repo, lanes):

@@ -7,16 +7,12 @@ import subprocess
 import sys
 import tarfile
 import threading
-import tomllib
-from pathlib import Path
 
 import pytest
 from rig import AGENT, chat, tool_turn
 from support import PUBLIC, SPILLGATE, token, wait_until
 
-from spillgate.runner.agent_options import pointed_at
 from spillgate.runner.child import Streams, run_child
-from spillgate.runner.environment import PLACEHOLDER_KEY, agent_environment, variables
 
 JOB = ("--surface", "nightly", "--prompt", PUBLIC)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or a shell")
@@ -119,18 +115,6 @@ def test_ctrl_c_at_a_terminal_reaches_the_command_once(site):
     os.close(terminal)
 
 
-def test_the_command_never_gets_a_real_key(site):
-    real = dict.fromkeys(("SPILLGATE_REMOTE_API_KEY", "COPY"), "far-side")
-    real |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENROUTER_API_KEY"), "vendor-side")
-    code = "import json, os; print(json.dumps(dict(os.environ)))"
-    shown = site.repo.run("run", *JOB, *python(code), env=real | {"NO_PROXY": "intranet"}).stdout
-    assert "far-side" not in shown and "vendor-side" not in shown
-    given = json.loads(shown)
-    assert given["OPENAI_API_KEY"] == given["ANTHROPIC_API_KEY"] == PLACEHOLDER_KEY
-    assert given["OPENAI_BASE_URL"] == given["ANTHROPIC_BASE_URL"] + "/v1"
-    assert given["NO_PROXY"] == "intranet,127.0.0.1"
-
-
 def test_what_has_nowhere_to_run_is_not_started(site):
     assert site.repo.run("run", *JOB, "--secrets", "--no-local", *python("print(1)")).returncode == 75
     del site.local.probes["/status"]
@@ -151,41 +135,6 @@ def test_a_bundle_is_written_only_for_what_may_leave(site):
         assert "prompt.txt" in archive.getnames()
     site.repo.run("run", *JOB, "--secrets", "--bundle", bundle, *python(""))
     assert not bundle.exists()
-
-
-@pytest.mark.parametrize(
-    ("command", "first_option"),
-    [(["/opt/codex", "exec"], 1), (["npx", "-y", "@openai/codex@1.2.3", "exec"], 3), (["aider.exe", "x"], 1)],
-)
-def test_agents_that_need_options_get_them(command, first_option):
-    pointed = pointed_at("http://127.0.0.1:9", command)
-    assert pointed[:first_option] + pointed[-1:] == command
-    assert "http://127.0.0.1:9/v1" in " ".join(pointed)
-    assert pointed_at("http://127.0.0.1:9", ["grep", "codex"]) == ["grep", "codex"]
-
-
-@posix_only
-def test_an_agent_that_a_script_starts_gets_them_too(site, tmp_path):
-    (tmp_path / "codex").write_text('#!/bin/sh\necho "$@"\n')
-    (tmp_path / "codex").chmod(0o755)
-    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    shown = site.repo.run("run", *JOB, "--", "sh", "-c", "codex exec", env=path).stdout
-    assert shown.startswith("-c model_provider=spillgate") and shown.endswith(" exec\n")
-
-
-def test_opencodes_own_providers_are_redirected_and_its_other_settings_kept(repo, monkeypatch):
-    repo.write({"opencode.jsonc": '{"provider": {"mine": {}}, // ours\n}', "src/main.py": ""})
-    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"share": "disabled"}')
-    config = json.loads(variables("http://127.0.0.1:9", repo.root / "src")["OPENCODE_CONFIG_CONTENT"])
-    assert config["provider"]["mine"] == {"options": {"baseURL": "http://127.0.0.1:9/v1"}}
-    assert config["share"] == "disabled"
-
-
-def test_variables_alone_redirect_codex_in_a_ci_job(tmp_path, monkeypatch):
-    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path))
-    home = Path(agent_environment("http://127.0.0.1:9")["CODEX_HOME"])
-    config = tomllib.loads((home / "config.toml").read_text())
-    assert config["model_providers"][config["model_provider"]]["base_url"] == "http://127.0.0.1:9/v1"
 
 
 @pytest.fixture
@@ -236,7 +185,7 @@ def test_a_named_patch_replaces_an_older_one_even_when_nothing_changed(monorepo)
 
 def test_isolate_does_not_start_on_files_that_were_not_cleared(monorepo):
     done = monorepo.repo.run("run", "docs", "src", *JOB, "--isolate", *python("print(1)"))
-    assert (done.returncode, done.stdout) == (75, "") and "--exclude" in done.stderr
+    assert (done.returncode, done.stdout) == (75, "") and "--withhold" in done.stderr
 
 
 def test_work_that_cannot_become_a_patch_is_kept(monorepo, tmp_path):

@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from spillgate.cli.options import echo_json, format_option
+from spillgate.cli.options import format_option
 from spillgate.cli.run import run_fields, summary
+from spillgate.console import echo, echo_json
 from spillgate.display import counted, masked, printable
 from spillgate.errors import SpillgateError
 from spillgate.proxy import require_aiohttp
@@ -43,8 +44,8 @@ def list_jobs(output_format: str) -> None:
         echo_json({"jobs": jobs})
         return
     for job in jobs:
-        click.echo(printable("{id}  {parked_at}  {state:<11}  {surface}  {program}".format_map(job)))
-    click.echo(f"{counted(len(jobs), 'job')} in the queue.")
+        echo(printable("{id}  {parked_at}  {state:<11}  {surface}  {program}".format_map(job)))
+    echo(f"{counted(len(jobs), 'job')} in the queue.")
 
 
 @command.command("drain")
@@ -101,7 +102,7 @@ def drop_jobs(ids: tuple[str, ...], everything: bool, output_format: str) -> Non
     if output_format == "json":
         echo_json({"dropped": dropped})
     else:
-        click.echo(f"{counted(len(dropped), 'job')} dropped.")
+        echo(f"{counted(len(dropped), 'job')} dropped.")
     if busy:
         raise SpillgateError(f"a drain is working on {', '.join(busy)}; stop it first")
 

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from spillgate.cli.job_options import job_from, job_options
-from spillgate.cli.options import echo_json, echo_text, format_option, policy_option
+from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo, echo_json
 from spillgate.decision.fanout import route_manifest
 from spillgate.decision.gate import Gate, discard_bundle
 from spillgate.output.decision import render_decision, render_jobs
@@ -45,7 +46,7 @@ def command(
         if output_format == "json":
             echo_json(decision.to_dict())
         else:
-            echo_text(render_decision(decision))
+            echo(render_decision(decision))
         ctx.exit(0 if decision.lane == "remote" else 1)
 
     machine = {name: job.pop(name) for name in ("warm", "no_local")}
@@ -55,4 +56,4 @@ def command(
     if output_format == "json":
         echo_json({"jobs": [{"name": name} | each.decision.to_dict() for name, each in routed.items()]})
     else:
-        echo_text(render_jobs({name: each.decision for name, each in routed.items()}))
+        echo(render_jobs({name: each.decision for name, each in routed.items()}))

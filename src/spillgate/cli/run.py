@@ -1,6 +1,5 @@
 """`spillgate run`"""
 
-import json
 import os
 import shlex
 from typing import Any
@@ -9,6 +8,7 @@ import click
 
 from spillgate.cli.job_options import job_from, job_options
 from spillgate.cli.options import format_option, policy_option
+from spillgate.console import echo_json
 from spillgate.display import printable
 from spillgate.output.decision import render_decision
 from spillgate.output.withheld import examples
@@ -73,7 +73,7 @@ def command(
     else:
         decision, ran, error = result = start(task, lambda _: None)
         fields = {"decision": decision.to_dict(), "parked": decision.lane == "queue", "error": error}
-        click.echo(json.dumps(fields | run_fields(ran)), err=True)
+        echo_json(fields | run_fields(ran), err=True)
     ctx.exit(result.status)
 
 

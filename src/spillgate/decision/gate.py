@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from spillgate.decision.file_scanner import FileScanner
 from spillgate.decision.job import Job
@@ -17,16 +18,24 @@ from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import NO_POLICY, Surface
 from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
-from spillgate.secrets.quotes.quotes import HeldFiles
+from spillgate.secrets.listing import Listing
 from spillgate.secrets.verdict import Verdict
 from spillgate.state.ledger import Ledger
 from spillgate.state.records import Decision
+from spillgate.state.spending import Spending
 
 BUNDLE_SUFFIX = ".tar.gz"
 _WITHHOLD_NEEDS_A_COPY = (
     "withholding files needs a bundle (--bundle) or a scratch copy (run --isolate or run --sandbox); "
     "in the checkout itself, the agent could still read them"
 )
+
+
+class Decided(NamedTuple):
+    decision: Decision
+    payload: Payload
+    listing: Listing
+    """The repository's files as they were when it was decided."""
 
 
 class Gate:
@@ -36,10 +45,11 @@ class Gate:
         self.repo = repo
         self.governing = governing
         self.policy = governing.policy
-        self.classifier = Classifier(repo, self.policy, change=governing.change, base=governing.base)
+        self.classifier = Classifier(repo, self.policy, stricter=governing.stricter, base=governing.base)
         self.ledger = Ledger(repo.root, self.policy.ledger_days)
-        self._held = HeldFiles(repo)
+        self._scanner = JobScanner(repo, self.classifier, self.policy.remote)
         self._probes = Probes(self.policy)
+        self._spending = Spending(repo)
 
     @classmethod
     def load(cls, root: str | os.PathLike[str] = ".", policy: str | os.PathLike[str] | None = None) -> "Gate":
@@ -52,22 +62,20 @@ class Gate:
 
         What may leave is written to `bundle`, a .tar.gz. An earlier bundle there is removed either way.
         """
-        return self._clear([job], [Path(bundle)] if bundle else [], self._probes)[0][0]
+        return self._route([job], [Path(bundle)] if bundle else [], self._probes)[0].decision
 
     def route_all(self, jobs: Sequence[Job], bundles: Sequence[Path] = ()) -> list[Decision]:
         """With one set of probes and one scan per file. A job kept local lengthens the next one's queue."""
-        return [
-            decision for decision, _ in self._clear(jobs, bundles, Probes(self.policy, keep_forever=True))
-        ]
+        probes = Probes(self.policy, keep_forever=True)
+        return [each.decision for each in self._route(jobs, bundles, probes)]
 
-    def route_into(self, copy: Path, job: Job, bundle: Path | None) -> tuple[Decision, tuple[str, ...]]:
-        """Like `route`, for a job that will work in `copy`. Also names the cleared files, written there."""
-        ((decision, payload),) = self._clear([job], [bundle] if bundle else [], self._probes, copy)
-        return decision, payload.files
+    def route_into(self, copy: Path, job: Job, bundle: Path | None) -> Decided:
+        """Like `route`, for a job that will work in `copy`. Its cleared files are written there."""
+        return self._route([job], [bundle] if bundle else [], self._probes, copy)[0]
 
-    def _clear(
+    def _route(
         self, jobs: Sequence[Job], bundles: Sequence[Path], readings: Readings, copy: Path | None = None
-    ) -> list[tuple[Decision, Payload]]:
+    ) -> list[Decided]:
         """`bundles` is empty, or has a path for each job."""
         for bundle in bundles:
             discard_bundle(bundle)
@@ -76,7 +84,7 @@ class Gate:
             if job.withhold and not (bundles or copy):
                 raise SpillgateError(_WITHHOLD_NEEDS_A_COPY)
         if not bundles:
-            return self._decide(jobs, readings, copy, files_leave=copy is None)
+            return self._decide(jobs, readings, copy, is_scratch_copy=copy is not None)
 
         from tempfile import TemporaryDirectory
 
@@ -84,25 +92,24 @@ class Gate:
 
         with TemporaryDirectory(prefix="spillgate-") as scratch:
             copy = copy or Path(scratch)
-            decided = self._decide(jobs, readings, copy, files_leave=True)
-            for job, bundle, (decision, payload) in zip(jobs, bundles, decided, strict=True):
+            decided = self._decide(jobs, readings, copy, is_scratch_copy=False)
+            for job, bundle, (decision, payload, _) in zip(jobs, bundles, decided, strict=True):
                 if decision.may_offload:
                     write_bundle(bundle, decision, payload, copy, self.allowed_tools(job))
         return decided
 
     def _decide(
-        self, jobs: Sequence[Job], readings: Readings, copy: Path | None, files_leave: bool
-    ) -> list[tuple[Decision, Payload]]:
+        self, jobs: Sequence[Job], readings: Readings, copy: Path | None, is_scratch_copy: bool
+    ) -> list[Decided]:
         files = FileScanner(self.repo, self.classifier, self.policy.remote, copy)
-        scanner = JobScanner(self.repo, self.classifier, files, self._held, self.policy.remote)
-        payloads = scanner.scan(jobs, files_leave)
-        decisions = []
+        decided = []
         ahead = 0
-        for job, payload in zip(jobs, payloads, strict=True):
-            decisions.append(judge(self.governing, job, payload, readings, ahead=ahead))
-            ahead += decisions[-1].lane in ("local", "split")
-        self.ledger.append(*decisions)
-        return list(zip(decisions, payloads, strict=True))
+        for job, payload in zip(jobs, self._scanner.scan(jobs, files, is_scratch_copy), strict=True):
+            decision = judge(self.governing, job, payload, readings, ahead=ahead, spending=self._spending)
+            decided.append(Decided(decision, payload, files.listing))
+            ahead += decision.lane in ("local", "split")
+        self.ledger.append(*(each.decision for each in decided))
+        return decided
 
     def surface(self, name: str) -> Surface:
         if name not in self.policy.surfaces:

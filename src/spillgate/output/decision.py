@@ -1,30 +1,31 @@
 """A decision, for people."""
 
-import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
 from spillgate.decision.reasons import REASONS
 from spillgate.display import counted, printable
 from spillgate.output.withheld import withheld_lines
-from spillgate.policy.globs import literal_glob
+from spillgate.secrets.review_limits import can_be_reviewed
 from spillgate.state.records import Decision, PayloadFinding
 
 LANE_COLOURS = {"remote": "cyan", "split": "cyan", "local": "green", "queue": "yellow", "refuse": "red"}
 _MOST_FINDINGS = 20
-# Excluding the file would not help with these.
-_NOT_ABOUT_A_PAYLOAD_FILE = ("quotes-held-file", "file-name")
+_MOST_FINDINGS_OF_MANY_JOBS = 3
+_TO_WITHHOLD = "To go on without a folder's held files, use run --sandbox, or --withhold with --bundle."
+_TO_REVIEW = "If they are harmless, record that once with: spillgate review"
 
 
 def render_decision(decision: Decision) -> str:
     reason = REASONS.get(decision.reason)
     lines = [reason.meaning] if reason else []
-    lines += map(_finding, decision.findings[:_MOST_FINDINGS])
-    if len(decision.findings) > _MOST_FINDINGS:
-        lines.append(f"  and {len(decision.findings) - _MOST_FINDINGS:,} more")
-    if excludes := _excludes(decision):
-        lines.append(f"To leave these files out, add: {excludes}")
+    lines += _findings(decision.findings, _MOST_FINDINGS)
+    if decision.pinned_by:
+        lines.append(
+            f"The conversation is kept local by the earlier decision {printable(decision.pinned_by)}."
+        )
+    lines += _advice([decision])
     lines += withheld_lines(decision.withheld)
     if decision.probe_error and reason:
         lines.append(f"Probe: {printable(decision.probe_error)}. {reason.remedy}")
@@ -38,11 +39,11 @@ def render_jobs(decisions: Mapping[str, Decision]) -> str:
     lines = []
     for name, decision in decisions.items():
         lines.append(f"{printable(name)}: {_headline(decision)}")
-        lines += map(_finding, decision.findings[:3])
-        if excludes := _excludes(decision):
-            lines.append(f"  To leave the files out: {excludes}")
+        lines += _findings(decision.findings, _MOST_FINDINGS_OF_MANY_JOBS)
+        lines += (f"  {line}" for line in withheld_lines(decision.withheld))
         if decision.probe_error:
             lines.append(f"  Probe: {decision.probe_error}")
+    lines += _advice(decisions.values())
     leaving = sum(decision.lane == "remote" for decision in decisions.values())
     return "\n".join([*lines, f"{counted(len(decisions), 'job')} decided, {leaving:,} to offload."])
 
@@ -52,22 +53,27 @@ def _headline(decision: Decision) -> str:
     return f"{lane} ({printable(decision.reason)})"
 
 
-def _finding(finding: PayloadFinding) -> str:
-    place = finding.path or ("prompt" if finding.line else "payload")
-    return printable(f"  {place}{f':{finding.line}' if finding.line else ''}: {finding.rule}")
+def _findings(findings: Sequence[PayloadFinding], most: int) -> list[str]:
+    more = [f"  and {len(findings) - most:,} more"] if len(findings) > most else []
+    return [*(printable(f"  {_place(finding)}: {finding.rule}") for finding in findings[:most]), *more]
 
 
-def _excludes(decision: Decision) -> str:
-    paths = (f.path for f in decision.findings if f.path and f.rule not in _NOT_ABOUT_A_PAYLOAD_FILE)
-    globs = [literal_glob(path) for path in dict.fromkeys(paths) if not path.startswith("/")]
-    # A long list gets shorter and wider, so that it can still be pasted.
-    for depth in (3, 2, 1):
-        if len(globs) > _MOST_FINDINGS:
-            parts = (glob.removesuffix("/**").split("/") for glob in globs)
-            wider = ("/".join([*steps[:depth], "**"]) if steps[0] and steps[depth:] else glob
-                     for glob, steps in zip(globs, parts, strict=True))  # fmt: skip
-            globs = list(dict.fromkeys(wider))
-    return " ".join(f"--exclude {shlex.quote(printable(glob))}" for glob in globs)
+def _place(finding: PayloadFinding) -> str:
+    line = f":{finding.line}" if finding.line else ""
+    places = (
+        finding.message and f"message {finding.message}",
+        finding.tool and f"tool {finding.tool}",
+        finding.path and f"{finding.path}{line}",
+    )
+    return ", ".join(filter(None, places)) or (f"prompt{line}" if line else "payload")
+
+
+def _advice(decisions: Iterable[Decision]) -> list[str]:
+    findings = (finding for decision in decisions for finding in decision.findings)
+    # The path of the last kind is the file that a prompt quotes, which is not the job's.
+    rules = {finding.rule for finding in findings if finding.path} - {"quotes-held-file"}
+    lines = [_TO_WITHHOLD] if rules else []
+    return lines + ([_TO_REVIEW] if any(map(can_be_reviewed, rules)) else [])
 
 
 def _figures(decision: Decision) -> str:

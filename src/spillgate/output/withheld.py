@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from spillgate.display import counted, printable
 from spillgate.policy.globs import literal_glob
+from spillgate.secrets.review_limits import SECRET_FILE, can_be_reviewed, needs_including
 from spillgate.state.records import Withheld
 
 _EXAMPLES = 3
@@ -22,8 +23,11 @@ def by_cause(withheld: Iterable[Withheld]) -> dict[str, list[str]]:
 
 def review_command(rule: str, paths: Sequence[str]) -> str | None:
     """The command that records these files' findings as harmless. None if no review clears the rule."""
+    if not can_be_reviewed(rule):
+        return None
+    including = f" --including {shlex.quote(rule)}" if needs_including(rule) else ""
     globs = " ".join(shlex.quote(printable(glob)) for glob in _globs(paths))
-    return f"spillgate review --accept {globs} --reason 'Why they are harmless'"
+    return f"spillgate review --accept {globs}{including} --reason 'Why they are harmless'"
 
 
 def withheld_lines(withheld: Sequence[Withheld]) -> list[str]:
@@ -31,7 +35,8 @@ def withheld_lines(withheld: Sequence[Withheld]) -> list[str]:
     for rule, paths in by_cause(withheld).items():
         lines.append(printable(f"  {len(paths):,} {rule}: {examples(paths)}"))
         if command := review_command(rule, paths):
-            lines.append(f"    If harmless: {command}")
+            condition = "harmless, and not under secret_globs" if rule == SECRET_FILE else "harmless"
+            lines.append(f"    If {condition}: {command}")
     return lines
 
 
@@ -46,7 +51,8 @@ def _globs(paths: Sequence[str]) -> list[str]:
     for depth in (3, 2, 1, 0):
         if len(globs) > _MOST_GLOBS:
             globs = list(dict.fromkeys(_like(path, depth) for path in paths))
-    return globs
+    # A leading dash would be taken for an option.
+    return [f"/{glob}" if glob.startswith("-") else glob for glob in globs]
 
 
 def _like(path: str, depth: int) -> str:

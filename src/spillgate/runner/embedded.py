@@ -15,16 +15,15 @@ from msgspec.structs import replace
 from spillgate.decision.gate import Gate, discard_bundle
 from spillgate.errors import SpillgateError
 from spillgate.files import replacing
-from spillgate.policy.model import REMOTE_KEY_VARIABLE
 from spillgate.proxy import require_aiohttp
 from spillgate.proxy.report import OnServed, Served, notice
 from spillgate.proxy.settings import Settings
 from spillgate.repo.git import GitError
-from spillgate.runner.agent_options import pointed_at, script_variables
+from spillgate.runner.agent_model import agent_model
 from spillgate.runner.child import Exit, Streams, run_child
-from spillgate.runner.environment import variables
 from spillgate.runner.isolate import ScratchCopy, detached_environment
 from spillgate.runner.patch import make_patch
+from spillgate.runner.pointing import point_at_router
 from spillgate.runner.task import Task
 from spillgate.sandbox.bubblewrap import why_cannot_confine
 from spillgate.state.folder import state_folder
@@ -60,14 +59,16 @@ class DecidedTask:
     def __init__(self, task: Task, gate: Gate, scratch: Path) -> None:
         self.gate = gate
         self._task = task
-        self._scratch = scratch
+        self._agent_files = scratch / "agent"
+        self._agent_files.mkdir()
         self._folder = Path(task.folder)
         self._copy = ScratchCopy(gate.repo, scratch) if task.has_copy else None
         self._files: tuple[str, ...] = ()
         job = replace(task.job, withhold=True) if task.sandbox else task.job
         bundle = self._folder / task.bundle if task.bundle else None
         if self._copy:
-            self.decision, self._files = gate.route_into(self._copy.root, job, bundle)
+            self.decision, payload, self._listing = gate.route_into(self._copy.root, job, bundle)
+            self._files = payload.files
         else:
             self.decision = gate.route(job, bundle)
 
@@ -95,7 +96,12 @@ class DecidedTask:
             streams = streams._replace(stdin=os.fsencode(self._task.job.prompt))
         if self._copy:
             self._copy.commit(self._files)
-        ended = self._run_command(streams, tally)
+        if self._can_read_withheld():
+            notice("only the bundle was cleared and the command has the checkout, so its requests stay local")
+        if self._copy and self._task.sandbox:
+            ended = self._run_sandboxed(self._copy, streams, tally)
+        else:
+            ended = self._run_directly(streams, tally)
         patch, dropped = self._hand_back(self._copy) if self._copy else (None, [])
         outcome = Outcome(
             id=self.decision.id,
@@ -113,29 +119,54 @@ class DecidedTask:
     def note_parked(self) -> None:
         self.gate.ledger.append(Outcome(id=self.decision.id, event="parked", lane="queue"))
 
-    def _run_command(self, streams: Streams, on_served: OnServed) -> Exit:
+    def _run_directly(self, streams: Streams, on_served: OnServed) -> Exit:
+        folder = self._working_folder()
+        environment = detached_environment() if self._copy else dict(os.environ)
+        with self._routed(self._settings(folder), environment, on_served) as (command, environment):
+            return run_child(command, folder, environment, streams)
+
+    def _run_sandboxed(self, copy: ScratchCopy, streams: Streams, on_served: OnServed) -> Exit:
+        from spillgate.runner.sandboxed import open_sandbox, run_in, sandbox_environment
+
+        policy, repo = self.gate.policy, self.gate.repo
+        folder = repo.root / self._working_folder().relative_to(copy.root)
+        with open_sandbox(self._task, policy, copy, self._listing, self._agent_files, streams) as opened:
+            settings = self._settings(folder)._replace(sandboxed=True, listener=opened.listener)
+            with self._routed(settings, sandbox_environment(policy, repo), on_served) as (
+                command,
+                environment,
+            ):
+                return run_in(opened, command, folder, environment, streams)
+
+    @contextmanager
+    def _routed(
+        self, settings: Settings, environment: dict[str, str], on_served: OnServed
+    ) -> Iterator[tuple[list[str], dict[str, str]]]:
+        """Runs a router. Gives the command and its environment, both pointed at it."""
         from spillgate.proxy.server import running
 
-        if self._task.sandbox:
-            raise SpillgateError("the router cannot serve a sandbox")
-        folder = self._working_folder()
-        with running(self.gate, self._settings(folder), on_served) as url:
-            environment = detached_environment() if self._copy else dict(os.environ)
-            environment |= variables(url, folder) | script_variables(url, self._task.command, self._scratch)
-            environment.pop(REMOTE_KEY_VARIABLE, None)
-            environment["PWD"] = str(folder)
-            return run_child(pointed_at(url, self._task.command), folder, environment, streams)
+        task, policy = self._task, self.gate.policy
+        model = agent_model(
+            policy, no_local=task.job.no_local, local_only=not settings.has_remote_lane(policy)
+        )
+        with running(self.gate, settings, on_served) as url:
+            command, environment = point_at_router(
+                url, model, task.command, environment, self._working_folder(), self._agent_files, task.sandbox
+            )
+            yield command, environment | {"PWD": str(settings.folder)}
 
     def _settings(self, folder: Path) -> Settings:
-        decision, copy = self.decision, self._copy
+        decision, copy = self.decision, self._copy and self._copy.root
         job = replace(self._task.job, secrets=decision.secret_class == "secret")
         # In a split only the files may leave, and every request carries the prompt.
-        is_vetoed = not decision.may_offload or decision.lane == "split"
-        # Withholding cleared only the bundle, and this command can read the checkout.
-        is_vetoed |= bool(decision.withheld) and copy is None
-        return Settings(job, port=0, local_only=is_vetoed, copy=copy.root if copy else None, folder=folder)
+        is_vetoed = not decision.may_offload or decision.lane == "split" or self._can_read_withheld()
+        return Settings(job, port=0, one_job=True, local_only=is_vetoed, copy=copy, folder=folder)
+
+    def _can_read_withheld(self) -> bool:
+        return bool(self.decision.withheld) and self._copy is None
 
     def _working_folder(self) -> Path:
+        """Where it is on this machine. A sandbox shows it at the checkout's path."""
         if self._copy is None:
             return self._folder
         folder = self._copy.root / (self.gate.repo.relative(self._folder) or "")

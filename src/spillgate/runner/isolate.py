@@ -32,6 +32,8 @@ class ScratchCopy:
 
     def __init__(self, repo: Repo, scratch: Path) -> None:
         self.repo = repo
+        self.scratch = scratch
+        self.names: frozenset[str] = frozenset()
         self.root = scratch / "work"
         self._git_folder = scratch / "original.git"
         self.objects = self._git_folder / "objects"
@@ -39,9 +41,9 @@ class ScratchCopy:
 
     def commit(self, names: Sequence[str]) -> None:
         """Call it once the Gate has written these files."""
-        copied = set(names)
+        self.names = frozenset(names)
         for name in names:
-            self._take_mode(name, copied)
+            self._take_mode(name)
         self.git("init", "--quiet", "--template=", "--initial-branch=main")
         self.git("config", "--unset", "core.worktree")
         with open(self._git_folder / "config", "a") as config:
@@ -77,19 +79,19 @@ class ScratchCopy:
             raise GitError("git failed in the scratch copy")
         return done.stdout
 
-    def _take_mode(self, name: str, copied: set[str]) -> None:
+    def _take_mode(self, name: str) -> None:
         real = f"{self.repo.root}/{name}"
         mode = os.lstat(real).st_mode
         if stat.S_ISLNK(mode):
-            self._take_link(name, copied)
+            self._take_link(name)
         elif mode & stat.S_IXUSR:
             os.chmod(f"{self.root}/{name}", 0o755)
 
-    def _take_link(self, name: str, copied: set[str]) -> None:
+    def _take_link(self, name: str) -> None:
         """A link stays one, unless the file that it leads to is not in the copy. Then it is that file."""
         real, path = self.repo.root / name, self.root / name
         target = self.repo.relative(os.path.realpath(real))
-        if target is None or path.is_dir() or (path.exists() and target not in copied):
+        if target is None or path.is_dir() or (path.exists() and target not in self.names):
             return
         text = os.readlink(real)
         if os.path.isabs(text):  # It would lead back into the real checkout.

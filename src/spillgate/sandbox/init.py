@@ -6,7 +6,9 @@ the kernel ends every other process in the sandbox.
 
 import json
 import os
+import signal
 import socket
+import subprocess
 import sys
 import threading
 from typing import BinaryIO
@@ -20,15 +22,16 @@ def main(control: socket.socket) -> int:
     if not (line := orders.readline()):
         return 1
     command, folder, environment, heeded_signals = json.loads(line)
-    os.environ["PATH"] = environment["PATH"]
+    # These came to us ignored. A signal that has a handler is back at its default in the command.
+    for number in heeded_signals:
+        signal.signal(number, lambda *_: None)
     try:
-        os.chdir(folder)
-        child = os.posix_spawnp(command[0], command, environment, setsigdef=heeded_signals)
+        child = subprocess.Popen(command, cwd=folder, env=environment)
     except OSError as error:
         control.sendall(bytes([error.errno or 0]))
         return 1
-    threading.Thread(target=_pass_signals, args=(orders, child), daemon=True).start()
-    while (ended := os.wait())[0] != child:
+    threading.Thread(target=_pass_signals, args=(orders, child.pid), daemon=True).start()
+    while (ended := os.wait())[0] != child.pid:
         continue
     status = os.waitstatus_to_exitcode(ended[1])
     return status if status >= 0 else 128 - status

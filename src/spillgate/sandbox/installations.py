@@ -10,9 +10,7 @@ from spillgate.sandbox.mounts import Mounts
 # With one of these beside `bin`, the folder above is taken for one installation.
 _INSTALLATION_PARTS = ("lib", "libexec", "conda-meta", "tools/image")
 # Where an installation keeps credentials, history or a service's data.
-PRIVATE_PARTS = (
-    ".git", ".env", ".npmrc", ".condarc", "pip.conf", "etc/npmrc", "conf/settings.xml", "var",
-)  # fmt: skip
+PRIVATE_PARTS = (".git", ".env", ".npmrc", ".condarc", "pip.conf", "etc/npmrc", "var")
 _SHEBANG_BYTES = 256
 
 
@@ -37,10 +35,10 @@ class Installations:
         self._show(folder)
         if folder.name in ("bin", "sbin", "shims"):
             self._add_prefix(folder)
-        with suppress(OSError), os.scandir(folder) as entries:
-            # A link to a neighbour leads nowhere new, and most of /usr/bin's links are such.
-            for link in [each.path for each in entries if each.is_symlink() and "/" in os.readlink(each)]:
-                self._add_file(Path(link))
+        with suppress(OSError):
+            for entry in list(os.scandir(folder)):
+                if entry.is_symlink() and not _stays_in_usr(entry.path):
+                    self._add_file(Path(entry.path))
 
     def add_program(self, program: Path) -> None:
         """A program that is started by its path, and its interpreter."""
@@ -88,8 +86,14 @@ class Installations:
         if path not in self._too_wide and not path.is_relative_to(self._checkout):
             self._mounts.show(path)
             for part in PRIVATE_PARTS:
-                if not os.path.islink(path / part):
-                    self._mounts.hide(path / part)
+                self._mounts.hide(path / part)
+
+
+def _stays_in_usr(link: str) -> bool:
+    """Hundreds of links do. All of /usr is shown, so following them with care would only cost time."""
+    return link.startswith("/usr/") and (
+        "/" not in os.readlink(link) or os.path.realpath(link).startswith("/usr/")
+    )
 
 
 def _has(folder: Path, names: Iterable[str]) -> bool:

@@ -13,8 +13,9 @@ class _Entry(NamedTuple):
 
 
 class Mounts:
-    def __init__(self, empty_file: Path) -> None:
-        self._empty_file = empty_file
+    def __init__(self, scratch: Path) -> None:
+        self._empty_file = scratch / "empty"
+        self._empty_file.touch()
         self._placed: dict[Path, _Entry] = {}
         self._shown: set[Path] = set()
         self._hidden: set[Path] = set()
@@ -38,8 +39,8 @@ class Mounts:
 
     def hide(self, path: Path) -> None:
         """Empty, even if it or a folder above it is shown."""
-        if os.path.exists(path):
-            self._hidden.add(path.resolve())
+        if os.path.exists(path) and not os.path.islink(path):
+            self._hidden.add(Path(os.path.realpath(path)))
 
     def place(self, source: Path, path: Path, *, writable: bool, is_real: bool = False) -> None:
         self._placed[path] = _Entry(("--bind" if writable else "--ro-bind", source), is_real)

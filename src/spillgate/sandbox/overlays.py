@@ -37,7 +37,9 @@ def prepare_overlays(folders: Sequence[Path], scratch: Path) -> Overlays:
         return Overlays([], {})
     for part in ("lower", "writes", "merged"):
         (scratch / part).mkdir(parents=True)
-    merged = {folder: scratch / "merged" / str(number) for number, folder in enumerate(folders)}
+    merged = {
+        folder: scratch / "merged" / str(number) for number, folder in enumerate(dict.fromkeys(folders))
+    }
     for folder, place in merged.items():
         place.mkdir()
         (scratch / "lower" / place.name).symlink_to(folder)

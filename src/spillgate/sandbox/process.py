@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spillgate.errors import SpillgateError
@@ -32,14 +32,11 @@ class Sandbox:
     def start(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
         shielded = (signal.Signals[f"SIG{name}"] for name in _SHIELDED)
         heeded = [each for each in shielded if signal.getsignal(each) != signal.SIG_IGN]
-        heeded += [signal.SIGPIPE, signal.SIGXFSZ]  # Python ignores these for itself.
         self._control.sendall(json.dumps([command, str(folder), dict(environment), heeded]).encode() + b"\n")
 
     def send_signal(self, number: int) -> None:
-        try:
+        with suppress(ConnectionError):  # The command has just ended.
             self._control.sendall(bytes([number]))
-        except ConnectionError:
-            return  # The command has just ended.
 
     def start_error(self) -> OSError | None:
         """Why the command could not be started. Ask once the process has ended."""

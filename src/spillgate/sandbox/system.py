@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from spillgate.sandbox.bubblewrap import inner_ids
 from spillgate.sandbox.mounts import Mounts
 
 _FOLDERS = (
@@ -19,7 +20,10 @@ _HIDDEN = (
     # Debian's resets PATH in the login shells that agents start, and there is no ~/.profile to restore it.
     "/etc/profile",
 )  # fmt: skip
-TEMPORARY_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"))
+USER_NAME = "sandbox"
+# Not /tmp, where Codex's home may be: Codex 0.177 sets up no sandbox of its own from a home under TMPDIR.
+TMPDIR = Path("/run/tmp")
+TEMPORARY_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"), TMPDIR)
 
 
 def add_system(mounts: Mounts) -> None:
@@ -29,6 +33,17 @@ def add_system(mounts: Mounts) -> None:
         mounts.hide(Path(path))
     for path in TEMPORARY_FOLDERS:
         mounts.make_empty(path)
+
+
+def add_user(mounts: Mounts, home: Path, scratch: Path) -> None:
+    """Programs look their user up, and the machine's own list may not have it."""
+    user, group = inner_ids()
+    (scratch / "passwd").write_bytes(os.fsencode(f"{USER_NAME}:x:{user}:{group}::{home}:{_login_shell()}\n"))
+    mounts.place(scratch / "passwd", Path("/etc/passwd").resolve(), writable=False)
+
+
+def _login_shell() -> str:
+    return "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
 
 
 def _restricted(folder: str) -> Iterator[str]:

@@ -1,3 +1,0 @@
-#!/bin/sh
-set -eu
-rsync -a build/ web:/srv/shop/
