@@ -41,7 +41,11 @@ def test_state_goes_back_to_the_lane_that_issued_it(site):
     site.local.script = lambda reply: reply.whole({"id": "resp_near"})
     router.ask({"input": "hello"}, RESPONSES)
     router.ask({"input": token()}, RESPONSES)
-    halves = b'data: {"type": "message_start", "message": {"id": "far\\/', b'away"}}\n\nevent: message_stop\n\n', b""
+    halves = (
+        b'data: {"type": "message_start", "message": {"id": "far\\/',
+        b'away"}}\n\nevent: message_stop\n\n',
+        b"",
+    )
     site.remote.script = lambda reply: reply.stream(*halves)
     router.ask(chat(stream=True), MESSAGES)
     site.remote.script = lambda reply: reply.whole({})
@@ -55,11 +59,11 @@ def test_state_goes_back_to_the_lane_that_issued_it(site):
         thread("msg_near"),
     ):
         assert router.ask(body, RESPONSES).ruling == ("local", "pinned_local"), json.dumps(body)
-    assert router.ask({"previous_response_id": "resp_far", "input": token()}, RESPONSES).lane == "local"
+    assert router.ask({"previous_response_id": "resp_far", "input": token()}, RESPONSES).status == 403
 
     site.remote.script = lambda reply: reply.whole("down", 503)
-    reply = router.ask({"previous_response_id": "resp_far"}, RESPONSES)
-    assert (reply.status, reply.lane) == (503, "remote")
+    site.local.seen.clear()
+    assert router.ask({"previous_response_id": "resp_far"}, RESPONSES).status == 503 and not site.local.seen
 
 
 def test_only_the_newest_remote_state_is_kept_but_every_mark(tmp_path, monkeypatch):

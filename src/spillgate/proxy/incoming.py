@@ -83,6 +83,3 @@ async def _body(request: web.BaseRequest) -> bytes:
         raise too_large from None
     except (web.RequestPayloadError, ConnectionError):
         raise Refusal(400, "the body is cut short or cannot be decompressed") from None
-
-
-refuse_strangers = require_local_caller

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-import click
-
+from spillgate.console import echo
 from spillgate.display import printable
 from spillgate.state.records import Decision, Outcome, PayloadFinding
 
@@ -19,7 +18,10 @@ class Served(NamedTuple):
 
     def line(self) -> str:
         decision, outcome = self.decision, self.outcome
-        details = "; ".join(filter(None, (outcome.note, decision.probe_error)))
+        counts = outcome.input_tokens or 0, outcome.output_tokens or 0
+        tokens = "{:,} tokens in, {:,} out".format(*counts) if any(counts) else None
+        change = f"then {outcome.reason}" if outcome.reason not in (None, decision.reason) else None
+        details = "; ".join(filter(None, (change, outcome.note, decision.probe_error, tokens)))
         return printable(
             f"{outcome.time[11:19]} {outcome.lane:<6} {outcome.status} {outcome.total_ms:>7,.0f} ms  "
             f"{decision.surface} {self.endpoint} ({why(decision)}) [{decision.id}] {details}".rstrip()
@@ -40,13 +42,12 @@ def why(decision: Decision) -> str:
 
 
 def _described(finding: PayloadFinding) -> str:
-    place = ", ".join(
-        filter(None, (finding.message and f"message {finding.message}", finding.tool, finding.path))
-    )
+    message = f"message {finding.message}" if finding.message else None
+    place = ", ".join(filter(None, (message, finding.tool, finding.path)))
     return f"{finding.rule} in {place}" if place else finding.rule
 
 
 def notice(message: str) -> None:
     """A closed terminal or pipe must not stop the router."""
     with suppress(OSError):
-        click.echo(f"spillgate: {message}", err=True)
+        echo(f"spillgate: {message}", err=True)

@@ -5,7 +5,6 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from spillgate.errors import SpillgateError
 from spillgate.repo.git import Repo
@@ -21,8 +20,7 @@ class Conversations:
     A mark is on a key: a conversation's id, or a fingerprint of an answer. Its cause is the id of a decision.
     """
 
-    def __init__(self, repo: Repo | Path) -> None:
-        repo = Repo.find(repo) if isinstance(repo, Path) else repo
+    def __init__(self, repo: Repo) -> None:
         self._file = MarksFile(repo)
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
@@ -64,7 +62,8 @@ class Conversations:
     def releasing(self, cause: str) -> Iterator[bool]:
         """Whether the cause has marks. They are lifted unless the block fails."""
         with self._transaction() as database:
-            yield database.execute("DELETE FROM marks WHERE cause = ?", (cause,)).rowcount > 0
+            deleted = database.execute("DELETE FROM marks WHERE cause = ? AND cause != ''", (cause,))
+            yield deleted.rowcount > 0
 
     def note_remote_state(self, values: Collection[str]) -> None:
         # State that was not noted counts as local.
@@ -140,7 +139,7 @@ def _write_marks(database: sqlite3.Connection, marks: Mapping[bytes, str]) -> No
 def _look_up(database: sqlite3.Connection, select: str, keys: Collection[str]) -> dict[str, str]:
     by_digest = {_digest(key): key for key in keys}
     digests = list(by_digest)
-    found = {}
+    found: dict[str, str] = {}
     for start in range(0, len(digests), _VALUES_PER_QUERY):
         some = digests[start : start + _VALUES_PER_QUERY]
         rows = database.execute(f"{select} WHERE digest IN ({','.join('?' * len(some))})", some)

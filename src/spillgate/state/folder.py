@@ -19,9 +19,7 @@ def state_folder(root: Path) -> Path:
 
 def shared_folder(repo: Repo) -> Path:
     """Where state goes that all worktrees share, and that `git clean` must not reach. It may not exist."""
-    if not repo.is_git:
-        return repo.root / STATE_FOLDER
-    return repo.root / os.fsdecode(repo.git("rev-parse", "--git-common-dir").rstrip(b"\r\n")) / "spillgate"
+    return repo.common_dir / "spillgate" if repo.common_dir else repo.root / STATE_FOLDER
 
 
 def private_folder(folder: Path) -> Path:

@@ -119,14 +119,9 @@ class MarksFile:
             raise sqlite3.DatabaseError
 
     def _earlier_files(self) -> list[Path]:
-        files = (root / _EARLIER_FILE for root in _worktrees(self._repo))
+        files = (root / _EARLIER_FILE for root in {self._repo.root, *self._repo.worktrees()})
         # A repository could commit a link here, to have its neighbour's file deleted.
         return [file for file in files if file.is_file() and not file.parent.is_symlink()]
-
-
-def _worktrees(repo: Repo) -> set[Path]:
-    listed = repo.git("worktree", "list", "--porcelain").splitlines() if repo.is_git else []
-    return {repo.root, *(Path(os.fsdecode(line[9:])) for line in listed if line.startswith(b"worktree "))}
 
 
 def _open(path: Path) -> sqlite3.Connection:
