@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -22,7 +23,10 @@ REPLY = {
     "choices": [{"index": 0, "message": {"role": "assistant", "content": "ok"}, "finish_reason": "stop"}],
     "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
 }
+CHAT = "/v1/chat/completions"
+CHUNK = {"id": "mock", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
 CANARY = "planted-canary"
+SLOWLY = "Answer slowly."
 STREAM_EVENTS = 10
 EVENT_GAP_S = 0.2
 
@@ -60,7 +64,7 @@ def serving(
 
 
 def mock(port: int, folder: Path):
-    """It reports a long queue, and leaves a file `canary-PORT` in `folder` if it is sent the canary."""
+    """It speaks Chat, reports a long queue, and leaves `canary-PORT` in `folder` if it is sent the canary."""
     return serving([sys.executable, __file__, str(port)], f"http://127.0.0.1:{port}/status", folder)
 
 
@@ -70,8 +74,8 @@ def router(port: int, local_port: int, remote_port: int, folder: Path):
         "surfaces": {"agent": {"class": "tool-loop", "deadline_ms": 60000}},
         "secret_globs": [".env"],
         "router_url": f"http://127.0.0.1:{port}",
-        "local": {"url": f"{local}/v1", "status_url": f"{local}/status"},
-        "remote": {"url": f"{remote}/v1", "paths": ["**"], "model": "mock"},
+        "local": {"url": f"{local}/v1", "status_url": f"{local}/status", "apis": ["chat"]},
+        "remote": {"url": f"{remote}/v1", "paths": ["**"], "model": "mock", "apis": ["chat"]},
     }
     (folder / "turn_deadline.json").write_text(json.dumps(policy))
     (folder / ".env").write_text(f"SERVICE_PASSWORD={os.urandom(12).hex()}\n")
@@ -85,20 +89,27 @@ def _answers(url: str) -> bool:
     return False
 
 
+def _event(delta: dict[str, str], finish_reason: str | None) -> bytes:
+    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+    return f"data: {json.dumps(CHUNK | {'choices': [choice]})}\n\n".encode()
+
+
 async def _answer(request: web.Request) -> web.StreamResponse:
     if request.method == "GET":
         return web.json_response({"queue_depth": 9, "data": []})
     body = await request.read()
     if CANARY.encode() in body:
         Path(f"canary-{sys.argv[1]}").touch()
-    if request.headers.get("Accept") != "text/event-stream":
+    if request.path != CHAT:
+        raise web.HTTPNotFound
+    if not re.search(rb'"stream": ?true', body):
         return web.json_response(REPLY)
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
     for _ in range(STREAM_EVENTS):
-        await response.write(b'data: {"choices": [{"index": 0, "delta": {"content": "ok"}}]}\n\n')
-        await asyncio.sleep(EVENT_GAP_S)
-    await response.write(b"data: [DONE]\n\n")
+        await response.write(_event({"content": "ok"}, None))
+        await asyncio.sleep(EVENT_GAP_S if SLOWLY.encode() in body else 0)
+    await response.write(_event({}, "stop") + b"data: [DONE]\n\n")
     return response
 
 

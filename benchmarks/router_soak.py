@@ -1,4 +1,4 @@
-"""200 streams through the router while both upstreams are killed and restarted.
+"""200 streams through the router while both lanes are killed and restarted. Two in three are translated.
 
 Usage: python benchmarks/router_soak.py [SECONDS]. Exits 1 on a leak, a hang, a cut that looked like a clean
 end, or memory that keeps growing.
@@ -15,22 +15,24 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import aiohttp
-from router_rig import CANARY, free_port, megabytes, mock, router
+from router_rig import CANARY, CHAT, SLOWLY, free_port, megabytes, mock, router
 
 STREAMS = 200
 MOST_REQUESTS_EACH = 1000
 HANG_S = 30
 UP_S = 5
 MOST_GROWTH = 1.1
+LAST_EVENTS = {CHAT: b"[DONE]", "/v1/messages": b"message_stop", "/v1/responses": b"response.completed"}
 
 
-async def ask(session: aiohttp.ClientSession, url: str, is_secret: bool) -> str:
+async def ask(session: aiohttp.ClientSession, port: int, path: str, is_secret: bool) -> str:
     secret = f"{CANARY} gh" + f"p_{os.urandom(18).hex()}" if is_secret else ""
-    text = "Explain how a heap works. " * 400 + secret
-    body = {"model": "any", "stream": True, "messages": [{"role": "user", "content": text}]}
-    headers = {"Accept": "text/event-stream", "session-id": os.urandom(8).hex()}
+    text = SLOWLY + " Explain how a heap works." * 400 + f" {secret}"
+    history = "input" if path == "/v1/responses" else "messages"
+    body = {"model": "any", "stream": True, history: [{"role": "user", "content": text}]}
+    headers = {"session-id": os.urandom(8).hex()}
     try:
-        async with session.post(url, json=body, headers=headers) as response:
+        async with session.post(f"http://127.0.0.1:{port}{path}", json=body, headers=headers) as response:
             reply = await response.read()
     except TimeoutError:
         return "hung"
@@ -39,17 +41,18 @@ async def ask(session: aiohttp.ClientSession, url: str, is_secret: bool) -> str:
     if response.status != 200:
         await asyncio.sleep(0.5)
         return f"status {response.status}"
-    return f"whole, {response.headers['x-spillgate-lane']}" if b"[DONE]" in reply else "cut, with no error"
+    lane = response.headers["x-spillgate-lane"]
+    return f"whole, {lane}" if LAST_EVENTS[path] in reply else "cut, with no error"
 
 
 async def load(port: int, until: float) -> Counter[str]:
     endings: Counter[str] = Counter()
-    url = f"http://127.0.0.1:{port}/v1/chat/completions"
 
     async def agent(session: aiohttp.ClientSession, number: int) -> None:
+        path = list(LAST_EVENTS)[number % len(LAST_EVENTS)]
         for turn in range(MOST_REQUESTS_EACH):
             if time.monotonic() < until:
-                endings.update([await ask(session, url, is_secret=(number + turn) % 3 == 0)])
+                endings.update([await ask(session, port, path, is_secret=(number + turn) % 3 == 0)])
 
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout(total=HANG_S)
@@ -62,23 +65,23 @@ async def main(seconds: int = 120) -> None:
     port, local, remote = free_port(), free_port(), free_port()
     with tempfile.TemporaryDirectory() as name, ExitStack() as servers:
         folder = Path(name)
-        upstreams = {each: servers.enter_context(mock(each, folder)) for each in (local, remote)}
+        lanes = {each: servers.enter_context(mock(each, folder)) for each in (local, remote)}
         ours = servers.enter_context(router(port, local, remote, folder))
         traffic = asyncio.create_task(load(port, time.monotonic() + seconds))
         memory, victims = [], itertools.cycle((remote, local))
         while not (await asyncio.wait([traffic], timeout=UP_S))[0]:
             memory.append(megabytes(ours))
             victim = next(victims)
-            upstreams[victim].kill()
+            lanes[victim].kill()
             await asyncio.sleep(1)
-            upstreams[victim] = await asyncio.to_thread(servers.enter_context, mock(victim, folder))
+            lanes[victim] = await asyncio.to_thread(servers.enter_context, mock(victim, folder))
         # The local lane's canary shows that a leak would have been noticed.
         seen_locally, leaked = ((folder / f"canary-{each}").exists() for each in (local, remote))
     endings, half = traffic.result(), len(memory) // 2
     early, late = max(memory[:half]), max(memory[half:])
     rows = {
         **dict(sorted(endings.items())),
-        "upstreams killed": len(memory),
+        "lanes killed": len(memory),
         "a secret reached the remote": leaked,
         "memory, first and second half": f"{early:.0f} MB, {late:.0f} MB",
     }
