@@ -20,7 +20,7 @@ def changed_by(request, tmp_path):
         if request.param == "watching":
             changes.watch()
         for path in PATHS:
-            changes.track(f"{tmp_path}/{path}")
+            changes.track(f"{tmp_path}/{path}", even_if_missing=True)
         return None if changes.take() else changes
 
     def run(command, then=lambda changes: None):

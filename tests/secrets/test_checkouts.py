@@ -78,6 +78,7 @@ def test_a_secret_file_is_named_and_indexed_wherever_it_is(repo, after, before, 
         ("git worktree add .claude/worktrees/side", ".claude/worktrees/side/tests/demo.key"),
         ("git init lib", f"lib/{CUSTOMERS}"),
         ("ln -s tests alias", "tests/demo.key"),
+        ("mkdir .env; touch .env/pyvenv.cfg", ".env/bin/tool.pem"),
         ("ln -s .. up", "../other/.env"),
     ],
 )
@@ -85,6 +86,17 @@ def test_what_is_not_indexed(repo, after, before, path):
     repo.commit({".gitignore": ".claude/\nnode_modules/\n"})
     made = after(f"{before}; {write(path)}", secret_globs=["fixtures/customers/**", "!tests/demo.key"])
     assert made.text(ROW).secret_class == "non_secret"
+
+
+def test_a_linked_secret_folder_counts_once_it_is_there(repo, after):
+    sh(repo, "mkdir fixtures; ln -s ../../data fixtures/customers")
+    assert after(write("../data/a.csv")).text(ROW).secret_class == "secret"
+
+
+def test_removing_a_work_tree_is_no_doubt(repo, after):
+    repo.commit()
+    repo.git("worktree", "add", "-q", "../side")
+    assert after("git worktree remove ../side").text(PUBLIC).secret_class == "non_secret"
 
 
 def test_a_work_tree_knows_the_main_checkout(repo, policy):

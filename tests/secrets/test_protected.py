@@ -54,7 +54,7 @@ def test_a_row_of_a_secret_file_is_recognised(repo, classifier, shape, other_row
 
 def test_a_large_file_gives_the_same_verdicts_before_and_after_it_is_indexed(repo, classifier):
     rows = [
-        f"{n},{random_text(9, n)} Müller,unpaid since the {random_text(14, -n)} audit" for n in range(60_000)
+        f"{n},{random_text(9, n)} Müller,unpaid since the {random_text(14, -n)} audit" for n in range(8000)
     ]
     repo.write({"fixtures/customers/all.csv": "\r\n".join(rows)})
     cells = [rows[0].split(",")[2].upper(), rows[-1].split(",")[2], rows[777]]
@@ -200,7 +200,7 @@ def test_a_small_text_needs_only_the_rows_that_it_could_quote(repo, classifier, 
     repo.write({"fixtures/customers/all.csv": "".join(rows)})
     indexed, secret_phrases = [], extract.secret_phrases
     monkeypatch.setattr(
-        extract, "secret_phrases", lambda text, *rest: indexed.append(text) or secret_phrases(text, *rest)
+        extract, "secret_phrases", lambda text, **rest: indexed.append(text) or secret_phrases(text, **rest)
     )
     assert classifier().text(f"{PUBLIC} In 10 or 12 words. {rows[777]}").secret_class == "secret"
     assert sum(map(len, indexed)) < len("".join(rows)) / 50

@@ -35,13 +35,16 @@ class Changes:
         self._shared_devices: set[int] = set()
         self._pid = 0
 
-    def track(self, path: str) -> bool:
-        """Call it before reading the path, which ends in `/` for a folder. It says whether it exists."""
-        state = self._states[path] = _state(path)
+    def track(self, path: str, even_if_missing: bool = False) -> bool:
+        """Call it before reading the path, which ends in `/` for a folder. It says whether it is tracked."""
+        state = _state(path)
+        if state is None and not even_if_missing and not os.path.islink(path.removesuffix("/")):
+            return False
+        self._states[path] = state
         self._polled.add(path)
         if state and time.time_ns() - state[2] < (_TICK_NS if state[2] % 10**9 else _COARSE_TICK_NS):
             self._unsettled.add(path)
-        return state is not None
+        return True
 
     def take(self) -> set[str]:
         """The paths that may have changed. They are tracked no longer."""

@@ -6,7 +6,7 @@ import subprocess
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -141,21 +141,29 @@ class GitTree:
         return entries
 
 
-def stored_versions(repo: Repo, select: Select, base: str | None = None) -> Iterator[tuple[str, Entry]]:
-    """What the index, HEAD and `base` hold under the paths that `select` picks."""
-    with ExitStack() as stack:
-        diff = ("diff-index", "-z", "--cached", "--no-renames", "--diff-filter=a")
-        # HEAD names nothing before the first commit.
-        outputs = [stack.enter_context(repo.running(*diff, "HEAD", "--", ok=(0, 128)))]
-        outputs += [stack.enter_context(repo.running(*diff, base, "--"))] if base else []
-        if picked := select(repo.names("ls-files", "-z")):
+@contextmanager
+def stored_versions(
+    repo: Repo, select: Select, base: str | None
+) -> Iterator[Callable[[], Iterator[tuple[str, Entry]]]]:
+    """Starts git, and gives a function for the files that `select` picks in the index, HEAD and `base`."""
+
+    def versions() -> Iterator[tuple[str, Entry]]:
+        if picked := select(split_names(index())):
             pathspecs = [f":(literal){path}" for path in picked] if len(picked) <= _MOST_PATHSPECS else []
             yield from (row for row in GitTree(repo).entries_of(*pathspecs).items() if row[0] in picked)
-        for rows in (split_names(output()) for output in outputs):
+        for rows in (split_names(output()) for output in diffs):
             picked = select(rows[1::2])
             for fields, path in zip(map(str.split, rows[::2]), rows[1::2], strict=True):
                 if path in picked and fields[2].strip("0"):
                     yield path, Entry(fields[0].removeprefix(":"), fields[2])
+
+    with ExitStack() as stack:
+        index = stack.enter_context(repo.running("ls-files", "-z"))
+        diff = ("diff-index", "-z", "--cached", "--no-renames", "--diff-filter=a")
+        # HEAD names nothing before the first commit.
+        diffs = [stack.enter_context(repo.running(*diff, "HEAD", "--", ok=(0, 128)))]
+        diffs += [stack.enter_context(repo.running(*diff, base, "--"))] if base else []
+        yield lambda: (row for row in versions() if row[1].mode not in (LINK_MODE, SUBMODULE_MODE))
 
 
 def blob_id(data: bytes) -> str:

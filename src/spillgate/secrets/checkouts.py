@@ -52,6 +52,8 @@ class Checkouts:
             self.by_root = self.by_root | {root: Checkout(repo, tuple(rules), is_top)}
 
     def is_secret(self, path: str) -> bool:
+        if len(self.by_root) == 1 and path.startswith(self.root):  # It is asked about every file.
+            return self._secret_files.is_secret(path[len(self.root) :])
         return any(rules.is_secret(name) for rules, name in self.rules_for(path))
 
     def is_under_globs(self, path: str) -> bool:

@@ -21,9 +21,10 @@ from spillgate.secrets.dismissals import MAX_FILE_BYTES, Dismissals
 from spillgate.secrets.listing import Listing, Paths
 from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.parallel import FEWEST_WORTH_FORKING, map_files
-from spillgate.secrets.quotes.protected import Protected
+from spillgate.secrets.quotes.protected import ProtectedText
 from spillgate.secrets.reviewed import GoverningReview
 from spillgate.secrets.scan import Scan, ScanFailed, Scanner
+from spillgate.secrets.secret_paths import SecretPaths, spellings
 from spillgate.secrets.verdict import Hit, Verdict
 
 _QUOTE = "protected-content"
@@ -59,7 +60,8 @@ class Classifier:
         self._repo = repo
         self._checkouts = Checkouts(repo, self.secret_files)
         self._dismissals = Dismissals(self.scanner, WorkingTree(repo), base)
-        self._protected = Protected(repo, self._checkouts, policy.known_fakes, self.review, base)
+        self._paths = SecretPaths(self._checkouts)
+        self._protected = ProtectedText(repo, base, self._paths, policy.known_fakes, self.review)
 
     def warm(self) -> None:
         """Get ready for many payloads. Large secret files go on being indexed in the background."""
@@ -123,16 +125,15 @@ class Classifier:
 
     def is_secret_path(self, path: str) -> bool:
         """Whether an absolute path is or was a secret file or folder, as of the last `refresh`."""
-        return self._protected.is_secret_path(path)
+        return self._paths.has(path)
 
     def secret_paths(self) -> list[str]:
         """The absolute paths of the secret files of all checkouts, as of the last `refresh`."""
-        return self._protected.paths
+        return self._protected.on_disk
 
     def is_under_globs(self, name: str) -> bool:
         """Whether `secret_globs` cover the file or where it leads, so that no review can accept it."""
-        path = self._checkouts.root + name
-        return any(map(self._checkouts.is_under_globs, (path, Path(os.path.realpath(path)).as_posix())))
+        return any(map(self._checkouts.is_under_globs, spellings(self._checkouts.root + name)))
 
     def checkouts(self) -> list[Path]:
         """The roots of the repository's work trees, as of the last `refresh`."""
@@ -141,7 +142,7 @@ class Classifier:
     def _secret_names(self) -> list[str]:
         self.refresh()
         root = self._checkouts.root
-        return [path.removeprefix(root) for path in self._protected.paths if path.startswith(root)]
+        return [path.removeprefix(root) for path in self._protected.on_disk if path.startswith(root)]
 
     def _sized(self, links: Links, on_clean: OnClean | None, name: str) -> tuple[Verdict, int]:
         verdict, data = self._file(name, links)
@@ -153,7 +154,7 @@ class Classifier:
         root, review = self._checkouts.root, self.review.current()
         try:
             target = links.target(name)
-            is_secret = self._protected.is_secret(os.path.join(root, name))
+            is_secret = self._paths.has_name(name if target is None and os.path.isabs(name) else root + name)
             if target and target != name:
                 is_secret = is_secret or self.is_secret_path(root + target)
             if is_secret and (not review.entries or self.is_under_globs(name)):
@@ -171,7 +172,7 @@ class Classifier:
         if is_secret and not is_accepted:
             return _SECRET_FILE, None
         verdict = _CLEAN if is_accepted else self._judge(data, target)
-        if verdict.secret_class != "secret" and self._protected.is_moved(root + target, data):
+        if verdict.secret_class != "secret" and self._paths.is_moved(root + target, data):
             return _SECRET_FILE, None
         return verdict, data
 

@@ -13,6 +13,9 @@ from spillgate.repo.git import POLICY_NAME, Repo
 from spillgate.secrets.checkouts import Checkouts, folder_path
 from spillgate.secrets.names import is_template_name
 
+# A link may lead to a whole data set.
+_MOST_LINKED_FOLDERS = 500
+
 
 class Discovery:
     """Not thread-safe. Paths are absolute, and those of folders end in `/`."""
@@ -21,8 +24,9 @@ class Discovery:
         self._repo = repo
         self._checkouts = checkouts
         self._changes = changes
-        # For each folder, whether the way to it is through a link.
-        self._listed: dict[str, bool] = {}
+        # For each folder, the link that the way to it is through, if any.
+        self._listed: dict[str, str] = {}
+        self._linked_folders: set[str] = set()
         self._skipped: set[str] = set()
         self._other_roots: set[str] = set()
         self.templates: set[str] = set()
@@ -35,38 +39,50 @@ class Discovery:
             self._other_roots.remove(root)
             changed = changed | {root}
         pending = {path: self._listed.pop(path) for path in changed if path in self._listed}
-        if self._repo.common_dir:
-            self._changes.track(f"{self._repo.common_dir}/worktrees/")
-        roots = map(folder_path, self._repo.worktrees())
-        pending |= {root: False for root in roots if root not in self._listed}
+        pending |= {root: "" for root in self._worktree_roots() if root not in self._listed}
         while pending:
             skipped: list[str] = []
             while pending:
                 yield from self._list(*pending.popitem(), pending, skipped)
-            pending = dict.fromkeys(self._not_ignored(skipped), False)
+            pending = dict.fromkeys(self._not_ignored(skipped), "")
 
-    def _list(self, path: str, is_linked: bool, pending: dict[str, bool], skipped: list[str]) -> list[str]:
+    def _worktree_roots(self) -> list[str]:
+        if self._repo.common_dir:
+            self._changes.track(f"{self._repo.common_dir}/worktrees/", even_if_missing=True)
+            for folder in self._repo.common_dir.glob("worktrees/*"):
+                self._changes.track(folder_path(folder))
+        roots = list(map(folder_path, self._repo.worktrees()))
+        for root in set(roots) - self._listed.keys():
+            self._changes.track(root, even_if_missing=True)
+        return roots
+
+    def _list(self, path: str, link: str, pending: dict[str, str], skipped: list[str]) -> list[str]:
         if not self._changes.track(path):
             return []
-        self._listed[path] = is_linked
+        self._listed[path] = link
+        self._linked_folders.update([path] if link else ())
         try:
             folder = list_folder(path)
         except OSError:
             self.unreadable.update(filter(self._checkouts.covers_folder, [path]))
             return []
+        # A virtual environment is often called .env.
+        if "pyvenv.cfg" in folder.files and path not in self._checkouts.by_root:
+            return []
         if folder.has_git and path != self._checkouts.root and path not in self._other_roots:
             self._add_checkout(path)
-        for name in folder.folders:
+        is_too_far = link and len(self._linked_folders) > _MOST_LINKED_FOLDERS and not self._is_named(link)
+        for name in () if is_too_far else folder.folders:
             inner = f"{path}{name}/"
             if inner in self._listed or inner in self._skipped:
                 continue
             if name not in DEPENDENCY_FOLDERS or self._is_named(inner):
-                pending[inner] = is_linked
-            elif not is_linked and name != "__pycache__":
+                pending[inner] = link
+            elif not link and name != "__pycache__":
                 skipped.append(inner)
         for name in folder.links:
-            if f"{path}{name}/" not in self._listed and self._is_worth_following(path, name, is_linked):
-                pending[f"{path}{name}/"] = True
+            if f"{path}{name}/" not in self._listed and self._is_worth_following(path, name, bool(link)):
+                pending[f"{path}{name}/"] = f"{path}{name}/"
         names = folder.files + folder.links + folder.special
         found = {path + name for name in self._checkouts.candidates(path, names)}
         secret = list(filter(self._checkouts.is_secret, found))
@@ -75,7 +91,7 @@ class Discovery:
 
     def _add_checkout(self, root: str) -> None:
         self._other_roots.add(root)
-        self._changes.track(root + POLICY_NAME)
+        self._changes.track(root + POLICY_NAME, even_if_missing=True)
         try:
             self._checkouts.add(root)
         except (Unreadable, msgspec.DecodeError):
@@ -94,7 +110,7 @@ class Discovery:
         """A link to a folder outside the checkouts, or one that gives a folder a secret name."""
         link = f"{folder}{name}/"
         if not os.path.isdir(link):
-            return False
+            return not os.path.exists(link[:-1]) and self._is_named(link)  # It may be mounted later.
         target = folder_path(Path(os.path.realpath(link)))
         on_the_way = (Path(folder), *Path(folder).parents)
         if any(folder_path(Path(os.path.realpath(step))) == target for step in on_the_way):

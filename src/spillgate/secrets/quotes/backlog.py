@@ -1,8 +1,9 @@
 """Text that waits to be indexed. Indexing takes seconds for 10 MB, and no payload should wait for that."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from spillgate.secrets.engine import literal_matcher
@@ -12,6 +13,7 @@ from spillgate.secrets.quotes.phrases import Phrase, letters
 _SEARCH_COST = 20
 _SMALL_BYTES = 30_000
 _SEARCHES_BEFORE_BACKGROUND = 8
+_SHORT_PAUSE_S, _LONG_PAUSE_S = 0.0002, 0.03
 
 
 class Block(NamedTuple):
@@ -34,6 +36,7 @@ class Backlog:
         self._blocks: dict[int, Block] = {}
         self._searched: set[bytes] = set()
         self._searches = 0
+        self._in_foreground: list[bool] = []
         self._background = threading.Lock()
 
     def add(self, block: Block) -> None:
@@ -54,9 +57,10 @@ class Backlog:
         }
         if runs := runs - searched:
             matcher = literal_matcher(list(runs))
-            for block in blocks:
-                if id(block) in self._blocks and matcher.search(letters(block.read())):
-                    self._index(block)
+            with self.in_foreground():
+                for block in blocks:
+                    if id(block) in self._blocks and matcher.search(letters(block.read())):
+                        self._index(block)
             searched |= runs
             self._searches += 1
             if self._searches > _SEARCHES_BEFORE_BACKGROUND:
@@ -69,11 +73,22 @@ class Backlog:
     def finish_in_background(self) -> None:
         self._searches = _SEARCHES_BEFORE_BACKGROUND
         if self._blocks and self._background.acquire(blocking=False):
-            threading.Thread(target=self._finish_quietly, daemon=True).start()
+            threading.Thread(target=self._finish_slowly, daemon=True).start()
 
-    def _finish_quietly(self) -> None:
+    @contextmanager
+    def in_foreground(self) -> Iterator[None]:
+        """For work with many system calls, after each of which it would wait for the background's turn."""
+        self._in_foreground.append(True)
+        try:
+            yield
+        finally:
+            self._in_foreground.pop()
+
+    def _finish_slowly(self) -> None:
         with suppress(Exception):  # The block stays, and the next payload meets the same failure.
-            self.finish()
+            for block in list(self._blocks.values()):
+                self._index(block)
+                time.sleep(_LONG_PAUSE_S if self._in_foreground else _SHORT_PAUSE_S)
         self._background.release()
 
     def _index(self, block: Block) -> None:

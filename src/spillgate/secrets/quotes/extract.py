@@ -17,6 +17,7 @@ from spillgate.secrets.vocabulary import Grade, grade
 LINE_WEIGHT = 16
 _VARIABLE_WEIGHT = 12
 _SHORTEST_VALUE = 6
+_FIRST_FIELD_REACH = 10_000
 
 _PUBLIC_BLOCK = (
     r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)[A-Z ]{0,10}-----"
@@ -81,18 +82,20 @@ def variable_phrases(text: bytes) -> Iterator[Phrase]:
 
 def secret_phrases(text: bytes, with_records: bool) -> Iterator[Phrase]:
     """The distinctive settings, lines, cells and records."""
-    has_fields = compiled(r"=|:[ \t\"]").search(text) is not None
-    if has_fields:
-        yield from _distinctive((value for _, value in _private_settings(text)), LINE_WEIGHT)
+    yield from _distinctive((value for _, value in _private_settings(text)), LINE_WEIGHT)
     # A setting's name is no secret: templates and code have it too.
-    rows = compiled(_SETTING).sub(b"", text) if has_fields else text
+    rows = compiled(_SETTING).sub(b"", text) if _may_have_settings(text) else text
     yield from _distinctive_lines(rows, LINE_WEIGHT)
     yield from _distinctive(compiled(_CELL).findall(rows), LINE_WEIGHT)
     if with_records and compiled(_FIELD_NAME).search(text):
-        # A record of short fields is distinctive only as a whole. A query may print it without their names.
-        named = compiled(_RECORD_EDGE).sub(b"\0\n", text)
-        for records in (named, compiled(_FIELD_NAME).sub(b" ", named)):
-            yield from _distinctive_lines(records.replace(b"\n", b" ").replace(b"\0", b"\n"), LINE_WEIGHT)
+        # A record of short fields is distinctive only as a whole.
+        yield from _distinctive_lines(_record_lines(_with_edges_marked(text)), LINE_WEIGHT)
+
+
+def records_without_names(text: bytes) -> bytes:
+    """Each record as the line of values that a query would print. Empty if the text has no named fields."""
+    has_fields = compiled(_FIELD_NAME).search(text, 0, _FIRST_FIELD_REACH)
+    return _record_lines(compiled(_FIELD_NAME).sub(b" ", _with_edges_marked(text))) if has_fields else b""
 
 
 def without_public_keys(name: str, text: bytes) -> bytes:
@@ -105,8 +108,20 @@ def without_public_keys(name: str, text: bytes) -> bytes:
     return rest
 
 
+def _with_edges_marked(text: bytes) -> bytes:
+    return compiled(_RECORD_EDGE).sub(b"\0\n", text)
+
+
+def _record_lines(marked: bytes) -> bytes:
+    return marked.replace(b"\n", b" ").replace(b"\0", b"\n")
+
+
+def _may_have_settings(text: bytes) -> bool:
+    return any(mark in text for mark in (b"=", b": ", b":\t", b':"'))
+
+
 def _settings(text: bytes) -> Iterator[tuple[str, bytes]]:
-    for setting in compiled(_SETTING).finditer(text):
+    for setting in compiled(_SETTING).finditer(text if _may_have_settings(text) else b""):
         yield setting["name"].decode(), setting["double"] or setting["single"] or setting["bare"] or b""
 
 

@@ -1,0 +1,33 @@
+"""The members of zip and tar archives. Of an office document, which is a zip archive, just the words."""
+
+import io
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+
+from spillgate.errors import TooLarge
+
+_PARAGRAPH_END = rb"</(?:\w+:)?(?:p|h|si|row|tr|table-row)>"
+
+
+def zip_members(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limit:
+            raise TooLarge(limit)
+        is_document = not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
+        for name in archive.namelist():
+            if is_document and name.endswith((".xml", ".rels", ".rdf")):
+                # A word processor may split a sentence, and even a word, over several elements.
+                yield name, re.sub(rb"<[^<>]*>", b"", re.sub(_PARAGRAPH_END, b"\n", archive.read(name)))
+            elif name != "mimetype":
+                yield name, archive.read(name)
+
+
+def tar_members(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        if sum(member.size for member in archive) > limit:
+            raise TooLarge(limit)
+        for member in archive:
+            if file := member.isfile() and archive.extractfile(member):
+                yield member.name, file.read()
