@@ -123,6 +123,10 @@ class Classifier:
         except Unreadable:
             return True
 
+    def is_protected(self, value: bytes) -> bool:
+        """Whether it quotes a secret file or variable, as of the last `refresh`, whatever else it is."""
+        return any(self._quotes({}, value))
+
     def is_secret_path(self, path: str) -> bool:
         """Whether an absolute path is or was a secret file or folder, as of the last `refresh`."""
         return self._paths.has(path)

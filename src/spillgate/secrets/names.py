@@ -30,8 +30,10 @@ _FAMILIES = (
 _SUSPECT_ENDS = (*_KEY_SUFFIXES, "-key.pem", "_key.pem", ".key.pem")
 _TEMPLATE_WORDS = frozenset(("example", "sample", "template", "tmpl", "tpl", "dist", "defaults"))
 _NOT_PRIVATE = _TEMPLATE_WORDS | {"examples", "schema", "public", "pub"}
-_SETTINGS_NAME = r"(?i)(^|[._-])(env(rc)?|(tf)?vars|secrets?|credentials|conf(ig)?"
+_SETTINGS_NAME = (
+    r"(?i)(^|[._-])(env(rc)?|(tf)?vars|secrets?|credentials|conf(ig)?"
     r"|(app)?settings|database(?=.*\.ya?ml))($|[._-])"
+)
 # Every name that is secret by convention, or a template, holds one of these.
 _HINTS = (
     *_KEY_SUFFIXES, *_NAMES, *_FAMILY_STARTS, *(end.rpartition("/")[2] for end in _PATH_ENDS),
