@@ -50,9 +50,7 @@ class Classifier:
         stricter: Sequence[Policy] = (),
         base: GitTree | None = None,
         review: GoverningReview | None = None,
-        change: Policy | None = None,
     ) -> None:
-        stricter = [*stricter, *([change] if change else [])]
         self.secret_files = SecretFiles(policy, *stricter)
         self.review = review or GoverningReview(repo, base)
         self._own_addresses = OwnAddresses(repo, base, self.secret_files.is_secret)
@@ -86,8 +84,8 @@ class Classifier:
     def listing(self) -> Listing:
         return Listing(self._repo, self._secret_names)
 
-    def expand(self, paths: Paths, excludes: Sequence[str] = (), listing: Listing | None = None) -> list[str]:
-        return (listing or self.listing()).expand(paths, excludes)
+    def expand(self, paths: Paths, excludes: Sequence[str] = ()) -> list[str]:
+        return self.listing().expand(paths, excludes)
 
     def file(self, name: str) -> tuple[Verdict, bytes | None]:
         """The verdict on a root-relative name, and the very bytes that it is about, if they were read."""

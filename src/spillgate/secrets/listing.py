@@ -10,7 +10,7 @@ from spillgate.policy.globs import GlobSet
 from spillgate.repo.folders import BUILD_FOLDERS
 from spillgate.repo.git import Repo
 from spillgate.repo.inventory import Inventory, names_under, take_inventory
-from spillgate.repo.links import Links as Links
+from spillgate.repo.links import Links
 
 Paths = Sequence[str | os.PathLike[str]]
 
