@@ -3,7 +3,9 @@
 import json
 
 import pytest
-from agents.trees import AWAY, ROUTER, findings, places, verdict
+from agents.trees import AWAY, ROUTER, Files, findings, places, verdict
+
+from spillgate.agents.files import may_affect_agents
 
 CLAUDE = "remote-default api.anthropic.com"
 LOCAL_AIDER = {".aider.conf.yml": "model: openai/coder\nopenai-api-base: http://localhost:8080/v1\n"}
@@ -146,3 +148,9 @@ def test_a_commit_that_adds_an_agent_to_a_task_is_stopped(repo):
     repo.commit({"review.sh": "claude -p hi\n", "package.json": "{}"})
     repo.stage({"package.json": json.dumps({"scripts": {"a": "sh review.sh"}})})
     assert repo.findings("--staged", "--only", "agents") == [("remote-default", "review.sh", 1)]
+
+
+def test_only_a_change_to_a_task_file_with_an_agent_needs_the_rules():
+    tree = Files({"package.json": {"scripts": {"a": "jest"}}} | having("Makefile", "claude -p hi"))
+    assert not may_affect_agents(["package.json", "Dockerfile", "app.py"], tree)
+    assert may_affect_agents(["package.json", "Makefile"], tree)

@@ -1,13 +1,15 @@
 """Picking agent configs out of a list of paths, by name alone. It imports no parser and no tool."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 
 from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, VARIABLE_MARKER
 from spillgate.agents.reader import YAML_FILE, Reader
 from spillgate.agents.registry import TOOLS, VS_CODE_USER
+from spillgate.policy.model import NO_POLICY
 from spillgate.repo.git import POLICY_NAME
+from spillgate.repo.trees import Tree
 
 # These can hand variables or a command to any of the tools.
 _OTHER_FILES = (
@@ -25,6 +27,7 @@ _OTHER_FILES = (
         EDITOR_MARKER,
         home=tuple(f"{folder}/settings.json" for folder in VS_CODE_USER),
     ),
+    Reader("tasks.mise", r"\.?mise(\.\w+)?\.toml|\.(config/)?mise/config\.toml"),
     Reader("ci.github", rf"\.(github|gitea|forgejo)/workflows/{YAML_FILE}", "jobs"),
     Reader("ci.gitlab", r"[^/]*\.gitlab-ci[^/]*\.ya?ml|\.gitlab(-ci)?/.+\.ya?ml", "script|include"),
     Reader(
@@ -40,7 +43,6 @@ TASK_FILES = (
     Reader("tasks.just", r"\.?[Jj]ustfile|[^/]+\.just"),
     Reader("tasks.dockerfile", r"([\w.-]+\.)?(Docker|Container)file([._-][\w.-]+)?(?<!ignore)"),
     Reader("tasks.script", rf"({_GIT_HOOKS})(\.sh)?|(\.mise-tasks|\.mise/tasks)/.+"),
-    Reader("tasks.mise", r"\.?mise(\.\w+)?\.toml|\.(config/)?mise/config\.toml"),
     Reader(
         "tasks.listed",
         r"package\.json|(\.pre-commit-config|\.?lefthook(-local)?|[Tt]askfile(\.dist)?)\.ya?ml",
@@ -70,6 +72,21 @@ _ENDINGS = (
 )
 _NAME_PARTS = re.compile(r"env|file|commit|pre-push|post-")
 _CONFIG_FOLDER = r"(?<![^/])(\.[^/]*|Code)/"
+
+
+def may_affect_agents(changed: Collection[str], tree: Tree) -> bool:
+    """Whether a change that leads to `tree` could bring in an agent finding."""
+    names = "|".join(reader.files for reader in TASK_FILES)
+    tasks = {path for path in changed if re.fullmatch(names, path.rpartition("/")[2])}
+    if any(may_configure_agent(path) for path in changed if path not in tasks):
+        return True
+    if not tasks:
+        return False
+    from spillgate.agents.configs import Configs
+    from spillgate.agents.scripts.relevance import leads_to_agent
+
+    configs = Configs(tree, NO_POLICY)
+    return any(leads_to_agent(configs, path, in_ci=False) for path in tasks) or bool(configs.unreadable)
 
 
 def may_configure_agent(path: str) -> bool:

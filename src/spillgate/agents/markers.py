@@ -20,7 +20,7 @@ AGENT_WORDS = (
 )
 """What the names of agents' actions and scripts hold."""
 MODEL_KEYS = (
-    rf"(?i:(?<![a-z])({_VENDORS}|claude|claude_code|llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen)"
+    rf"(?i:(?<![a-z])(?=[a-z]\w{{1,24}}[_-](?:api|key|o?auth|token))({_VENDORS}|claude|claude_code|llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen)"
     r"[_-](api[_-]?(key|token)|key|o?auth[_-]token|token)(?![a-z]))"
 )
 HOSTED_MODELS = {
@@ -53,17 +53,23 @@ _ACTIONS = "|".join(tool.action for tool in TOOLS)
 _MODELS = "|".join(HOSTED_MODELS.values())
 _SDKS = "|".join(SDKS.values())
 
-VARIABLE_MARKER = rf"\b({URL_VARIABLES}|{_VARIABLES})\b|MODEL.{{0,200}}[:-]cloud\b"
+# The lookaheads at the start of the markers spare most places the long lists, which triples their speed.
+VARIABLE_MARKER = (
+    rf"\b(?=[A-Z]{{3}}|[co]\w+(__|\.))({URL_VARIABLES}|{_VARIABLES})\b|MODEL.{{0,200}}[:-]cloud\b"
+)
 CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}({_PACKAGES})"
 EDITOR_MARKER = (
     rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
 )
-COMMAND_MARKER = rf"((?<![\w.])(?<![\w-]-)|\\n)({_COMMANDS}|{_PACKAGES})(?![\w./-])"
+COMMAND_MARKER = rf"(?=[a-zI@])((?<![\w.])(?<![\w-]-)|(?<=\\n))({_COMMANDS}|{_PACKAGES})(?![\w./-])"
 PROGRAM_MARKER = rf"{MODEL_KEYS}|(?i:{AGENT_WORDS})"
 """What a program that calls a model is sure to hold."""
-CI_MARKER = (
-    rf"{MODEL_KEYS}|(?i:uses\W?:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))|(?i:model)\S*[:=].{{0,80}}({_MODELS})"
-    rf"|models: *read|GOOGLE_API_KEY|\b(install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])"
+CI_MARKERS = (
+    MODEL_KEYS,
+    rf"uses\W?:(?i:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))",
+    rf"[mM](odel|ODEL)\S*[:=].{{0,80}}({_MODELS})|models: *read",
+    "GOOGLE_API_KEY",
+    rf" (install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])",
 )
 """With the markers of variables and commands: what a CI file that uses a model holds."""
 UNKNOWN_TOOL_MARKER = (

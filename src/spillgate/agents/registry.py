@@ -107,7 +107,7 @@ TOOLS = (
         home=(".openhands/agent_settings.json",),
         variables=r"OPENHANDS_\w+|SANDBOX_(RUNTIME_CONTAINER_IMAGE|USER_ID|VOLUMES)|WORKSPACE_(BASE|MOUNT_PATH)",
         command=r"openhands([.-][\w.]+)?",
-        package=r"openhands(-ai)?|[\w./-]*(all-hands-ai|openhands)/openhands",
+        package=r"openhands(-ai)?|(ghcr\.io/|docker\.[\w.-]+/)?(all-hands-ai|openhands)/openhands",
     ),
     Reader(
         "tools.pr_agent",

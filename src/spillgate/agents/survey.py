@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spillgate.agents.configs import ENVIRONMENT, HOME, Configs, join, upward
 from spillgate.agents.destination import Destination
-from spillgate.agents.files import TASK_FILES, UNKNOWN_TOOL, find_configs
+from spillgate.agents.files import UNKNOWN_TOOL, find_configs
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import VARIABLE_MARKER
 from spillgate.agents.reader import Reader
@@ -43,7 +43,7 @@ def _destinations(configs: Configs, reader: Reader, folder: str, path: str) -> I
 
 def _concerns(configs: Configs, reader: Reader, path: str) -> bool:
     """Whether a file with a fitting name is what the reader reads."""
-    if reader in TASK_FILES:
+    if reader.module.startswith("tasks."):
         return leads_to_agent(configs, path, in_ci=False)
     if reader.marker:
         return configs.mentions(path, reader.marker)
@@ -76,7 +76,7 @@ def _unknown_tools(configs: Configs, candidates: list[tuple[Reader, str, str]]) 
 
 
 def _is_own_name(reader: Reader) -> bool:
-    return reader in TASK_FILES or reader.module.startswith(("ci.", "environments."))
+    return reader.module.startswith(("ci.", "environments.", "tasks."))
 
 
 def _shell_env(configs: Configs, folder: str) -> Env:

@@ -3,17 +3,17 @@
 import re
 
 from spillgate.agents.configs import Configs, join
-from spillgate.agents.markers import CI_MARKER, COMMAND_MARKER, VARIABLE_MARKER
+from spillgate.agents.markers import CI_MARKERS, COMMAND_MARKER, VARIABLE_MARKER
 from spillgate.agents.models import model_api_in
 
 PROGRAM_ENDING = r"\.(py|[cm]?[jt]s|rb|go|php|ps1)"
-_SCRIPTS = r"(?<![\w./])(?<!\w-)(?!-)(?:[\w./-]+\.(?:sh|bash)\b|\.?[\w-]*(?:/\.?[\w-]+)+(?![\w./-]))"
-_CI_PARTS = rf"(?<![\w./-])(?:[\w./-]+(?:\.ya?ml|{PROGRAM_ENDING})\b|\./(?![\w.]))"
+_SCRIPTS = r"(?=[\w./])(?<![\w./])(?<!\w-)(?:[\w./-]+\.(?:sh|bash)\b|\.?[\w-]*(?:/\.?[\w-]+)+(?![\w./-]))"
+_CI_PARTS = rf"(?=[\w./])(?<![\w./-])(?:[\w./-]+(?:\.ya?ml|{PROGRAM_ENDING})\b|\./(?![\w.]))"
 
 
 def leads_to_agent(configs: Configs, path: str, *, in_ci: bool = True) -> bool:
     """Whether the file mentions an agent, or names a script, action or pipeline that does."""
-    markers = (VARIABLE_MARKER, COMMAND_MARKER, *([CI_MARKER] if in_ci else []))
+    markers = (VARIABLE_MARKER, COMMAND_MARKER, *(CI_MARKERS if in_ci else ()))
     seen, pending = {path}, [path]
     while pending:
         current = pending.pop()
