@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from support import PUBLIC, SPILLGATE, wait_until
 
-CHAT = "/v1/chat/completions"
+CHAT, MESSAGES, RESPONSES = "/v1/chat/completions", "/v1/messages", "/v1/responses"
 # So that a loaded machine never turns a decision into deadline_miss.
 SURFACES = {
     "inline": {"class": "interactive", "deadline_ms": 400},
@@ -42,6 +42,10 @@ class Seen(NamedTuple):
     headers: http.client.HTTPMessage
     body: bytes
 
+    @property
+    def fields(self):
+        return json.loads(self.body)
+
 
 class Lane(ThreadingHTTPServer):
     """`probes` answers GET by path. `script` is given the handler of each POST."""
@@ -52,6 +56,7 @@ class Lane(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.probes = probes
+        self.probe_status = 200
         self.probed = []
         self.seen = []
         self.script = lambda reply: reply.whole({"ok": True})
@@ -77,11 +82,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.probed.append(self.path)
         answer = self.server.probes.get(self.path)
-        self.whole(answer, 404 if answer is None else 200)
+        self.whole(answer, 404 if answer is None else self.server.probe_status)
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.seen.append(Seen(self.path, self.headers, body))
+        self.seen = Seen(self.path, self.headers, body)
+        self.server.seen.append(self.seen)
         self.close_connection = True
         self.server.script(self)
 
@@ -102,6 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
         """An empty chunk is the clean end."""
         self.start(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         self.chunks(*chunks)
+
+    def events(self, *events):
+        """A whole stream. A string is a `data:` line as it is."""
+        lines = (event if isinstance(event, str) else json.dumps(event) for event in events)
+        self.stream(*(f"data: {line}\n\n".encode() for line in lines), b"")
 
     def chunks(self, *chunks):
         for chunk in chunks:
@@ -124,6 +135,24 @@ class Reply(NamedTuple):
     def ruling(self):
         return self.lane, self.headers["x-spillgate-reason"]
 
+    @property
+    def events(self):
+        return [json.loads(line[5:]) for line in self.body.splitlines() if line.startswith(b"data: {")]
+
+
+def begin(url, body, path=CHAT, headers=None):
+    """The connection, with the request sent. No body makes it a GET."""
+    connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=60)
+    data = json.dumps(body).encode() if isinstance(body, dict) else body
+    connection.request("GET" if body is None else "POST", path, data, headers or {})
+    return connection
+
+
+def ask(url, body, path=CHAT, headers=None):
+    with closing(begin(url, body, path, headers)) as connection:
+        response = connection.getresponse()
+        return Reply(response.status, response.headers, response.read())
+
 
 class Router:
     def __init__(self, repo, *options, env=None):
@@ -145,24 +174,18 @@ class Router:
     def output(self):
         return self.log.read_text()
 
-    def begin(self, body, path=CHAT, headers=None):
-        """The connection, with the request sent. No body makes it a GET."""
-        connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=60)
-        data = json.dumps(body).encode() if isinstance(body, dict) else body
-        connection.request("GET" if body is None else "POST", path, data, headers or {})
-        return connection
+    def begin(self, *request, **named):
+        return begin(self.url, *request, **named)
 
-    def ask(self, body, path=CHAT, headers=None):
-        with closing(self.begin(body, path, headers)) as connection:
-            response = connection.getresponse()
-            return Reply(response.status, response.headers, response.read())
+    def ask(self, *request, **named):
+        return ask(self.url, *request, **named)
 
     def depth(self):
         return json.loads(self.ask(None, "/status").body)["queue_depth"]
 
     def rules(self, reply):
         (decision,) = (
-            r for r in self.records() if r["id"] == reply.headers["x-spillgate-id"] and "reason" in r
+            r for r in self.records() if r["id"] == reply.headers["x-spillgate-id"] and "event" not in r
         )
         return {finding["rule"] for finding in decision["findings"]}
 

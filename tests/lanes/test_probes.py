@@ -1,12 +1,13 @@
 import json
 import socket
 import threading
+from contextlib import closing
 
 import pytest
 from support import POLICY, free_port, token
 
 from spillgate.lanes import remote_probe
-from spillgate.lanes.remote_probe import probe_remote
+from spillgate.lanes.remote_probe import RemoteProbe, probe_remote, remote_problems
 from spillgate.policy.load import parse_policy
 
 OK = (200, {})
@@ -66,3 +67,46 @@ def test_name_lookup_is_bounded_too(monkeypatch):
         assert probe_remote(remote).error == "time-out"
     release.set()
     assert probe_remote(remote).error.startswith("DNS")
+
+
+@pytest.mark.parametrize("listing", [401, 403, 404, 405])
+def test_without_a_model_list_an_empty_request_shows_the_remote(stub, monkeypatch, listing):
+    monkeypatch.setenv("SPILLGATE_REMOTE_API_KEY", token())
+    server = stub({"/v1/models": (listing, {}), "/v1/messages": (400, {})})
+    assert probe_remote(policy(remote={"url": f"{server.url}/v1"})).error is None
+    assert {body for *_, body in server.requests} == {b"", b"{}"} and server.paths().count("/v1/models") == 1
+    assert not any(headers["authorization"] and headers["x-api-key"] for _, _, headers, _ in server.requests)
+    assert probe_remote(policy(remote={"url": f"{server.url}/v2"})).error == "status 404"
+
+
+def test_probes_share_a_connection_and_survive_one_refusal(stub):
+    server, ports = stub({"*": (529, {})}), []
+
+    class KeptOpen(server.RequestHandlerClass):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            ports.append(self.client_address[1])
+            self.answer()
+            server.replies = {"*": OK}
+            self.close_connection = len(ports) == 7
+
+    server.RequestHandlerClass = KeptOpen
+    with closing(RemoteProbe(policy(remote={"url": server.url}).remote, ())) as probe:
+        assert [probe.read().error for _ in range(3)] == [None] * 3
+    assert len(set(ports[:7])) == len(set(ports[7:])) == 1
+
+
+def test_problems_with_the_set_up_come_with_their_remedy(stub, monkeypatch):
+    listed = {"data": [{"id": name} for name in ("small-20260101", "models/large", "mid")]}
+    server = stub({"/v1/models": (200, listed), "/locked/models": (401, {})})
+
+    def problems(path, model=None):
+        return " ".join(remote_problems(policy(remote={"url": server.url + path, "model": model})))
+
+    assert problems("/v1", {"a*": "small", "b*": "mid:nitro", "*": "large"}) == ""
+    assert 'does not list the model "larg"' in problems("/v1", {"a*": "small", "*": "larg"})
+    assert "needs a key; set SPILLGATE_REMOTE_API_KEY" in problems("/locked")
+    assert "(status 404); check remote.url" in problems("/v2")
+    monkeypatch.setenv("SPILLGATE_REMOTE_API_KEY", token())
+    assert "(status 401); check SPILLGATE_REMOTE_API_KEY" in problems("/locked")

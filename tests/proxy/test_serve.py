@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import signal
 import subprocess
 import sys
+import urllib.request
 
 import pytest
 from rig import CHAT, chat
@@ -203,3 +205,44 @@ def test_without_aiohttp_one_line_says_what_to_install(site, args):
     done = start(*args)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "spillgate[router]" in done.stderr
     assert "Example" in start(args[0], "--help").stdout
+
+
+def test_sighup_loads_a_changed_policy_and_drops_no_request(site):
+    site.remote.hold()
+    router = site.serve()
+    under_way = router.begin(chat())
+    wait_until(lambda: site.remote.seen)
+    site.remote.script = lambda reply: reply.whole({})
+    site.policy(wait_budget_ms="soon")
+    router.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "the policy was not loaded" in router.output())
+    assert router.ask(chat()).lane == "local"
+    site.policy(remote={"model": "far"})
+    router.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "loaded the policy again" in router.output())
+    assert router.ask(chat()).lane == "remote" and site.remote.seen[-1].fields["model"] == "far"
+    site.remote.released.set()
+    assert under_way.getresponse().status == 200
+    assert len(router.outcomes(3)) == 3
+
+
+def test_it_says_at_once_what_is_wrong_with_the_remote(site):
+    site.policy(remote={"model": "faar"})
+    assert 'does not list the model "faar"' in site.serve().output()
+    site.remote.probe_status = 401
+    assert f"set {REMOTE_KEY_VARIABLE}" in site.serve().output()
+
+
+def test_one_router_serves_every_worktree(site):
+    site.policy(router_url=f"http://127.0.0.1:{free_port()}")
+    site.repo.commit()
+    site.repo.git("worktree", "add", "-q", "../other")
+    site.serve(embedded=False)
+    assert "serves every worktree" in site.repo.run("serve", cwd="../other").stderr
+
+
+def test_head_is_answered_by_the_router_itself(site):
+    router = site.serve()
+    for path in ("/", "/nightly", "/api/hello"):
+        assert urllib.request.urlopen(urllib.request.Request(router.url + path, method="HEAD")).status == 200
+    assert not site.local.seen and not router.records()

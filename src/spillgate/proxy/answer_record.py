@@ -36,7 +36,7 @@ class AnswerRecord:
             return
         self._is_noted, lane, issued = True, self._lane.lane, self.answer.issued
         self._lane.note_issued(issued)
-        if self._screener.wants_answer(self._screened, lane) and (issued or lane == "local"):
+        if issued or (lane == "local" and (self.answer.texts or self.answer.calls)):
             noted = self._threads.submit(self._screener.note_answer, self._screened, lane, self.answer)
             await asyncio.shield(asyncio.wrap_future(noted))
 

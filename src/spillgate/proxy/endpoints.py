@@ -16,10 +16,6 @@ class Endpoint(NamedTuple):
     """Whether the other APIs have its like."""
     counts_tokens: bool = False
 
-    @property
-    def dialect(self) -> Api | None:
-        return self.api
-
 
 MODELS = Endpoint("models", queues=False)
 _POSTED = {
