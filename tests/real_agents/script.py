@@ -40,6 +40,10 @@ def answer(steps, body, needs_tools):
         return Answer(None, "", "A small fix")
     done = re.findall(r"This is step (\d+) of the script", json.dumps(body))
     index = min(max(map(int, done), default=-1) + 1, len(steps) - 1)
+    return answer_at(steps, index, tools)
+
+
+def answer_at(steps, index, tools):
     step = steps[index]
     call = step.call
     if step.run:

@@ -3,6 +3,8 @@
 import json
 import threading
 import time
+import urllib.error
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -37,6 +39,15 @@ class ScriptedLane(ThreadingHTTPServer):
     def page(self, path):
         return {"object": "list", "data": [{"id": self.model}]} if path == "/v1/models" else None
 
+    def reply(self, api, body, request):
+        """The step that it is, the body and its type."""
+        self.check(api, body, request.headers)
+        answer = self.stage.answer(body)
+        whole, events = replies.BY_API[api](answer, body, self.name == "remote")
+        if body.get("stream"):
+            return answer.step, "".join(replies.as_stream(events)), "text/event-stream"
+        return answer.step, whole, "application/json"
+
 
 class LocalLane(ScriptedLane):
     """Looks like llama-server to a probe."""
@@ -46,6 +57,8 @@ class LocalLane(ScriptedLane):
     def __init__(self, stage):
         super().__init__(stage, "near-model")
         self.context_tokens = 131072
+        self.llama_url = None
+        """A real llama-server that answers instead. Only the length of the queue is still made up."""
         self._is_busy = False
         self._was_read = threading.Event()
 
@@ -68,6 +81,20 @@ class LocalLane(ScriptedLane):
 
     def check(self, api, body, headers):
         strict.llama_cpp(body, self.context_tokens)
+
+    def reply(self, api, body, request):
+        if self.llama_url is None:
+            return super().reply(api, body, request)
+        sent = urllib.request.Request(
+            self.llama_url + request.path, json.dumps(body).encode(), request.headers
+        )
+        sent.remove_header("Content-length")
+        try:
+            with urllib.request.urlopen(sent) as reply:
+                content = reply.read().decode()
+        except urllib.error.HTTPError as refusal:
+            raise strict.Rejected(status=refusal.code, **json.load(refusal)["error"]) from None
+        return self.stage.answer(body).step, content, reply.headers["Content-Type"]
 
 
 class RemoteLane(ScriptedLane):
@@ -104,16 +131,12 @@ class _Handler(BaseHTTPRequestHandler):
         if api is None or "model" not in body:
             return self.send(400 if api else 404, {"error": {"message": "Not a request for a model"}})
         try:
-            lane.check(api, body, self.headers)
+            step, content, kind = lane.reply(api, body, self)
         except strict.Rejected as rejected:
             stage.requests.append(Request(lane.name, api, body, rejection=rejected.error["message"]))
             return self.send(rejected.status, {"type": "error", "error": rejected.error})
-        answer = stage.answer(body)
-        stage.requests.append(Request(lane.name, api, body, answer.step))
-        whole, events = replies.BY_API[api](answer, body, lane.name == "remote")
-        if body.get("stream"):
-            return self.send(200, "".join(replies.as_stream(events)), "text/event-stream")
-        return self.send(200, whole)
+        stage.requests.append(Request(lane.name, api, body, step))
+        return self.send(200, content, kind)
 
     def send(self, status, content, kind="application/json"):
         data = (content if isinstance(content, str) else json.dumps(content)).encode()

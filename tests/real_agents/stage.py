@@ -44,7 +44,7 @@ class Stage:
             "SPILLGATE_REMOTE_API_KEY": self.remote.key,
         }
         self.requests = []
-        self._steps, self._needs_tools, self._routers = [script.Step()], True, []
+        self.steps, self._needs_tools, self._routers = [script.Step()], True, []
         self.policy()
 
     def policy(self, local=None, remote=None, **changes):
@@ -58,13 +58,13 @@ class Stage:
         self.repo.commit()
 
     def script(self, *steps):
-        self._steps = steps
+        self.steps = steps
         self.local.set_busy(steps[0].busy, wait=bool(self._routers))
 
     def answer(self, body):
-        answer = script.answer(self._steps, body, self._needs_tools)
-        if answer.step is not None and answer.step + 1 < len(self._steps):
-            self.local.set_busy(self._steps[answer.step + 1].busy)
+        answer = script.answer(self.steps, body, self._needs_tools)
+        if answer.step is not None and answer.step + 1 < len(self.steps):
+            self.local.set_busy(self.steps[answer.step + 1].busy)
         return answer
 
     def run(self, agent, prompt=PROMPT, options=(), agent_options=()):
