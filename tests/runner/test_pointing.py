@@ -117,11 +117,11 @@ def test_agents_that_need_options_get_them(point, command, first_option):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a shell")
 def test_an_agent_that_a_script_starts_gets_them_too(site, tmp_path):
-    (tmp_path / "codex").write_text('#!/bin/sh\necho "$@"\n')
+    (tmp_path / "codex").write_text('#!/bin/sh\necho "$CODEX_HOME" "$@"\n')
     (tmp_path / "codex").chmod(0o755)
-    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CODEX_HOME": "/my home"}
     shown = site.repo.run("run", *JOB, "--", "sh", "-c", "codex exec", env=path).stdout
-    assert shown.startswith('-c model_provider="spillgate"') and shown.endswith(" exec\n")
+    assert shown.startswith('/my home -c model_provider="spillgate"') and shown.endswith(" exec\n")
 
 
 def test_opencode_may_use_only_providers_that_were_redirected(repo, point):

@@ -1,8 +1,6 @@
 """Starting a command so that the agents in it call a router."""
 
 import os
-import shlex
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
@@ -30,11 +28,8 @@ def point_at_router(
     pointed = _with_options(command, options)
     told = _variables(url, model, environment, folder, scratch, home)
     if pointed == list(command):
-        # It may be a script that starts one of those agents.
-        told["PATH"] = _path_with_wrappers(options, environment, scratch)
-        # Someone who has set Codex up keeps their settings and sessions.
-        if not (home and Path(environment.get("CODEX_HOME") or home / ".codex").exists()):
-            told |= codex.variables(url, model, scratch)
+        # It may be a script or an SDK that starts Codex.
+        told |= codex.variables(url, model, scratch) | codex.wrapper(url, model, environment, scratch)
     return pointed, {name: value for name, value in {**environment, **told}.items() if name not in LANE_KEYS}
 
 
@@ -71,17 +66,3 @@ def _with_options(command: Sequence[str], options: Mapping[str, list[str]]) -> l
         if added := options.get(_PACKAGES.get(name, name)):
             return [*command[: index + 1], *added, *command[index + 1 :]]
     return list(command)
-
-
-def _path_with_wrappers(
-    options: Mapping[str, list[str]], environment: Mapping[str, str], scratch: Path
-) -> str:
-    path = os.pathsep.join(os.get_exec_path(environment))
-    wrappers = scratch / "bin"
-    wrappers.mkdir()
-    for name, added in options.items():
-        if program := shutil.which(name, path=path):
-            line = shlex.join([os.path.abspath(program), *added])
-            (wrappers / name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {line} "$@"\n'))
-            (wrappers / name).chmod(0o700)
-    return f"{wrappers}{os.pathsep}{path}"
