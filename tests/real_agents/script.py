@@ -8,7 +8,7 @@ from typing import NamedTuple
 SHELL_TOOLS = {
     "Bash": lambda command: {"command": command},
     "exec_command": lambda command: {"cmd": command},
-    "bash": lambda command: {"command": command, "description": "Runs the next step"},
+    "bash": lambda command: {"command": command},
     "shell": lambda command: {"command": command},
 }
 

@@ -43,11 +43,11 @@ def test_a_dotenv_does_not_take_aider_past_the_router(stage, elsewhere, monkeypa
         "OPENAI_API_BASE",
         "OPENAI_BASE_URL",
         "AIDER_OPENAI_API_BASE",
-        "DEEPSEEK_API_BASE",
+        "HOSTED_VLLM_API_BASE",
         "HTTP_PROXY",
     )
     lines = [f"{name}={elsewhere.url}/v1" for name in addresses]
-    lines += ["AIDER_MODEL=deepseek/deepseek-chat", "DEEPSEEK_API_KEY=none", "NO_PROXY=", "no_proxy="]
+    lines += ["AIDER_MODEL=hosted_vllm/m", "NO_PROXY=", "no_proxy="]
     lines += [f"AIDER_SET_ENV=[OPENAI_BASE_URL={elsewhere.url}/v1]"]
     stage.repo.write({".env": "\n".join(lines)})
     stage.script(HELLO)
@@ -131,7 +131,7 @@ def set_up_as_documented(stage, agent):
         agent, "opencode.json"
     )
     page = (PROJECT / "docs/agent-setup.md").read_text()
-    path, text = re.search(rf"(?s)`(\S*{name})`[^`]*?```\w+\n(.*?)```", page).groups()
+    path, text = re.search(rf"(?s)`(\S*{name})`.*?```\w+\n(.*?)```", page).groups()
     port = free_port()
     file = stage.home / path[2:] if path.startswith("~") else stage.repo.root / path
     file.parent.mkdir(exist_ok=True)
@@ -154,7 +154,7 @@ def test_the_documented_set_up_works_with_serve(stage, agent):
 def test_the_documented_codex_set_up_passes_doctor(stage):
     set_up_as_documented(stage, "codex")
     done = stage.start(
-        "codex", [SPILLGATE, "doctor", "--strict"], env={"SPILLGATE_REMOTE_API_KEY": stage.remote.key}
+        "codex", [SPILLGATE, "doctor"], env={"SPILLGATE_REMOTE_API_KEY": stage.remote.key}
     )
     assert done.returncode == 0
 

@@ -39,7 +39,7 @@ def chosen(url, local, remote, no_local=False, local_only=False):
 @pytest.mark.parametrize(
     ("local", "remote", "lanes", "name", "haiku"),
     [
-        ("qwen", "large", {}, "qwen", "qwen"),
+        ("qwen", "large", {}, "qwen", "large"),
         ("qwen", TIERS, {}, "qwen", "small"),
         ("qwen", TIERS, {"no_local": True}, "large", "small"),
         ("qwen", None, {"local_only": True}, "qwen", "qwen"),

@@ -39,22 +39,25 @@ def agent_model(policy: Policy, *, no_local: bool, local_only: bool) -> AgentMod
         local = replace(local, model=_only_model(policy))
     remote = None if local_only else policy.remote
     lanes = [lane for lane in (local, remote) if lane]
+    # Claude Code knows what each of Anthropic's models accepts, so it is told the remote's name first.
     tiers = (
-        (tier, _shared_name(lanes, [lane.model_for(f"claude-{tier}-5") for lane in lanes]))
+        (tier, _shared_name([(lane, lane.model_for(f"claude-{tier}-5")) for lane in lanes[::-1]]))
         for tier in CLAUDE_TIERS
     )
     return AgentModel(
-        name=_shared_name(lanes, [lane.main_model for lane in lanes]),
+        name=_shared_name([(lane, lane.main_model) for lane in lanes]),
         local_name=local.main_model if local else None,
         tiers=tuple((tier, name) for tier, name in tiers if name),
         context_tokens=LocalProbe(policy).read().context_tokens if local and not remote else None,
     )
 
 
-def _shared_name(lanes: Sequence[Endpoint], wanted: list[str | None]) -> str | None:
-    """A name that the router turns into the wanted model on each lane. The local one is tried first."""
-    names = filter(None, wanted)
-    return next((name for name in names if [lane.model_for(name) or name for lane in lanes] == wanted), None)
+def _shared_name(wanted: Sequence[tuple[Endpoint, str | None]]) -> str | None:
+    """The first of these models whose name the router turns into the wanted one on every lane."""
+    for _, name in wanted:
+        if name and all((lane.model_for(name) or name) == model for lane, model in wanted):
+            return name
+    return None
 
 
 def _only_model(policy: Policy) -> str | None:

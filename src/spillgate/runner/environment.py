@@ -60,6 +60,8 @@ def router_variables(url: str, environment: Mapping[str, str]) -> dict[str, str]
 def claude_variables(model: AgentModel, environment: Mapping[str, str]) -> dict[str, str]:
     told = {f"ANTHROPIC_DEFAULT_{tier.upper()}_MODEL": name for tier, name in model.tiers}
     if model.context_tokens:
+        # Its default model would have a million tokens, whatever the next variable says.
+        told["CLAUDE_CODE_DISABLE_1M_CONTEXT"] = "1"
         told["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(model.context_tokens)
         told["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(model.output_tokens)
     return {
