@@ -5,7 +5,7 @@ import json
 from real_agents import script
 from tiny_model import write_tiny_model
 
-SHELL_TOOL = {"claude": "Bash", "codex": "exec_command", "opencode": "bash", "opencode2": "shell"}
+SHELL_TOOL = {"claude": "Bash", "codex": "exec_command", "opencode": "bash"}
 # ChatML. llama.cpp works out from it how this model writes reasoning and calls. The prompt ends in a token
 # that names the next step, and that token is all that the model goes by.
 TEMPLATE = """

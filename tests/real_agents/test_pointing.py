@@ -153,9 +153,7 @@ def test_the_documented_set_up_works_with_serve(stage, agent):
 
 def test_the_documented_codex_set_up_passes_doctor(stage):
     set_up_as_documented(stage, "codex")
-    done = stage.start(
-        "codex", [SPILLGATE, "doctor"], env={"SPILLGATE_REMOTE_API_KEY": stage.remote.key}
-    )
+    done = stage.start("codex", [SPILLGATE, "doctor"], env={"SPILLGATE_REMOTE_API_KEY": stage.remote.key})
     assert done.returncode == 0
 
 

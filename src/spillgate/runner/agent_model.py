@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from spillgate.lanes.http import ProbeFailed
 from spillgate.lanes.local_probe import LocalProbe
 from spillgate.lanes.runtime_client import RuntimeClient
@@ -35,21 +33,20 @@ class AgentModel(NamedTuple):
 
 def agent_model(policy: Policy, *, no_local: bool, local_only: bool) -> AgentModel:
     local = None if no_local or not policy.local.url else policy.local
-    if local and not local.model:
-        local = replace(local, model=_only_model(policy))
     remote = None if local_only else policy.remote
-    lanes = [lane for lane in (local, remote) if lane]
-    # Claude Code knows what each of Anthropic's models accepts, so it is told the remote's name first.
-    tiers = (
-        (tier, _shared_name([(lane, lane.model_for(f"claude-{tier}-5")) for lane in lanes[::-1]]))
-        for tier in CLAUDE_TIERS
-    )
-    return AgentModel(
-        name=_shared_name([(lane, lane.main_model) for lane in lanes]),
-        local_name=local.main_model if local else None,
-        tiers=tuple((tier, name) for tier, name in tiers if name),
-        context_tokens=LocalProbe(policy).read().context_tokens if local and not remote else None,
-    )
+    local_name = (local.main_model or _only_model(policy)) if local else None
+    main: list[tuple[Endpoint, str | None]] = [(local, local_name)] if local else []
+    main += [(remote, remote.main_model)] if remote else []
+    tiers = {}
+    for tier in CLAUDE_TIERS:
+        # Claude Code knows what each of Anthropic's models accepts, so the remote's name is tried first.
+        wanted = [
+            (lane, lane.model_for(f"claude-{tier}-5") if lane.model else name) for lane, name in main[::-1]
+        ]
+        if name := _shared_name(wanted):
+            tiers[tier] = name
+    context_tokens = LocalProbe(policy).read().context_tokens if local and not remote else None
+    return AgentModel(_shared_name(main), local_name, tuple(tiers.items()), context_tokens)
 
 
 def _shared_name(wanted: Sequence[tuple[Endpoint, str | None]]) -> str | None:
