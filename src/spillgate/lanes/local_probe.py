@@ -8,7 +8,6 @@ from spillgate.lanes import runtimes
 from spillgate.lanes.http import ProbeFailed
 from spillgate.lanes.runtime_client import RuntimeClient
 from spillgate.lanes.status import LocalStatus
-from spillgate.lanes.status import ollama_name as ollama_name
 from spillgate.policy.model import Policy
 
 
