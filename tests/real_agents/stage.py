@@ -20,7 +20,8 @@ COMMANDS = {
     "opencode": ["opencode", "run"],
     "opencode2": ["opencode2", "run"],
     "aider": ["aider", "--yes-always", "--no-auto-commits", "--no-gitignore", "--no-pretty", "--no-analytics",
-              "--no-check-update", "--no-show-release-notes", "--map-tokens=0", "--message"],
+              "--no-check-update", "--no-show-release-notes", "--map-tokens=0",
+              "--max-chat-history-tokens=100000", "--message"],
 }  # fmt: skip
 
 

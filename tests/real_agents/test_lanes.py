@@ -18,6 +18,7 @@ def test_local_then_remote_then_local(stage, agent, api):
     options = task.prepare(stage, agent, busy=[False, True, True, False])
     task.assert_finished(stage, stage.run(agent, agent_options=options))
     assert stage.lanes() == ["local", "remote", "remote", "local"]
+    assert "return a - b" in stage.remote.heard and "AssertionError" in stage.remote.heard
     assert_each_lane_got_only_its_own_reasoning(stage)
 
 
