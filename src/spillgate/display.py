@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 _LONGEST_SHOWN = 80
+_MOST_CHOICES = 40
 _USERINFO = r"(?<=//)\S{0,2000}@"
 _QUERY = r"(?<=[\w/])\?[\w%.-]+=\S*"
 _TOKEN_LIKE = r"(?=[A-Za-z+=]{0,64}\d)(?=[\d+=]{0,64}[A-Za-z])[A-Za-z\d+=]{16,}|[A-Za-z]{28,}"
@@ -43,12 +44,14 @@ def log_safe(text: str) -> str:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A "did you mean" for a near miss, or else the list of choices."""
+    """A "did you mean" for a near miss, or else the choices, if they are few."""
     from difflib import get_close_matches
 
     options = list(choices)
     close = get_close_matches(word[:_LONGEST_SHOWN].lower(), options, n=1)
-    return f'Did you mean "{close[0]}"?' if close else f"Choose from: {', '.join(options)}."
+    if close:
+        return f'Did you mean "{close[0]}"?'
+    return f"Choose from: {', '.join(options)}." if len(options) <= _MOST_CHOICES else ""
 
 
 def counted(number: int, noun: str) -> str:

@@ -28,5 +28,4 @@ def release(tmp_path_factory, clean_environment):
             shutil.copy(PROJECT / name, copy.root)
     copy.commit()
     copy.git("tag", TAG)
-    copy.git("tag", "v0.1.0")
     return copy.root

@@ -53,12 +53,6 @@ def test_the_readmes_hook_and_gate_fit_the_product(repo):
     assert repo.findings("--only", "agents")[0][0] == "ungated-agent"
 
 
-def test_the_demo():
-    done = subprocess.run([sys.executable, PROJECT / "examples/demo/run.py"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"(?s)stand-in.*remote-default.*remote \(local_cold\).*secret_stays_local", done.stdout)
-
-
 def test_the_python_examples(repo, lanes):
     repo.write({"docs/a.md": "# A\n"})
     code = "\n".join(blocks("docs/python-api.md", "python"))

@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 from support import PUBLIC, token
@@ -171,3 +172,34 @@ def test_causes_are_ranked_with_the_requests_that_they_pinned(repo):
     summary = repo.json("audit")
     assert list(summary["rules"].items()) == [("named-secret", 3), ("email", 1)]
     assert summary["causes"][0] == {"rule": "named-secret", "path": "tests/a.py", "held": 3}
+
+
+def test_following_the_audits_next_step_lets_the_job_leave(repo, lanes):
+    repo.commit({"tests/my test.py": f"a = '{token()}'\n"})
+    job = ("route", "tests", "--surface", "nightly")
+    assert repo.json(*job)["lane"] == "local"
+    (step,) = [line for line in repo.run("audit").stdout.splitlines() if "spillgate review" in line]
+    assert repo.run(*shlex.split(step)[1:]).returncode == 0
+    assert repo.json(*job)["lane"] == "remote"
+
+
+@pytest.mark.parametrize(
+    ("rule", "path", "step"),
+    [
+        ("tool-names-secret-file", "tests/id_rsa", "--including secret-file"),
+        ("tool-names-secret-file", ".env", "explain tool-names-secret-file"),
+        ("protected-content", "$PGPASSWORD", "explain protected-content"),
+        ("tool-names-private-file", "notes.txt", "explain tool-names-private-file"),
+    ],
+)
+def test_no_review_is_offered_that_cannot_work(repo, rule, path, step):
+    repo.policy()
+    write(repo, LOCAL | {"secret_class": "secret", "findings": [{"rule": rule, "path": path}]})
+    assert step in repo.run("audit").stdout
+
+
+def test_a_worktree_sees_the_ledger_of_the_main_checkout(repo):
+    repo.commit()
+    write(repo, DECISION)
+    repo.git("worktree", "add", "-q", "../second")
+    assert repo.json("audit", "d0", cwd="../second")["decision"]["lane"] == "remote"

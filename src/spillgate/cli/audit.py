@@ -14,6 +14,7 @@ from spillgate.display import quoted
 from spillgate.errors import SpillgateError
 from spillgate.output.audit import audit_markdown, audit_text, story_text
 from spillgate.policy.load import PolicyFile
+from spillgate.policy.model import NO_POLICY
 from spillgate.repo.git import STATE_FOLDER, Repo
 from spillgate.state.audit.contradictions import contradictions, outcome_contradictions
 from spillgate.state.audit.tally import Tally
@@ -53,7 +54,9 @@ def command(
     ids = [argument for argument in arguments if not os.path.lexists(argument)]
     if ids and (len(ids) > 1 or not re.fullmatch(r"[\w-]+", ids[-1])):
         raise SpillgateError(f"there is no ledger {quoted(ids[-1])}")
-    reader = LedgerReader([Path(each) for each in arguments if each not in ids] or [repo.root / STATE_FOLDER])
+    named = [Path(each) for each in arguments if each not in ids]
+    # One router serves every worktree, and writes its ledger in the one where it was started.
+    reader = LedgerReader(named or [root / STATE_FOLDER for root in repo.worktrees()])
     if ids:
         ctx.exit(_tell(reader, ids[0], output_format))
     policy = PolicyFile.locate(repo, policy_path).load_optional(required=policy_path is not None)
@@ -61,7 +64,8 @@ def command(
     if output_format == "json":
         echo_json(msgspec.to_builtins(summary) | {"damaged_lines": reader.damaged})
     else:
-        echo((audit_text if output_format == "text" else audit_markdown)(summary, reader.damaged))
+        render = audit_text if output_format == "text" else audit_markdown
+        echo(render(summary, reader.damaged, policy or NO_POLICY))
     ctx.exit(1 if summary.contradiction_count else 0)
 
 

@@ -3,45 +3,46 @@
 import click
 
 from spillgate.checks.rules import RULES
-from spillgate.cli.options import format_option
+from spillgate.cli.options import format_option, policy_option
 from spillgate.console import echo, echo_json
-from spillgate.decision.reasons import REASONS
-from spillgate.display import quoted, suggestion
+from spillgate.display import printable, quoted, suggestion
 from spillgate.errors import SpillgateError
 from spillgate.output.explanation import explain_rule
-
-_NAMES = [*RULES, *REASONS]
+from spillgate.output.glossary import glossary
+from spillgate.policy.load import PolicyFile
+from spillgate.policy.model import NO_POLICY
+from spillgate.repo.git import Repo
 
 
 @click.command("explain")
 @click.argument(
     "name",
     metavar="RULE|REASON",
-    shell_complete=lambda _ctx, _param, typed: [name for name in _NAMES if name.startswith(typed)],
+    shell_complete=lambda _ctx, _param, typed: [
+        name for name in glossary(NO_POLICY) if name.startswith(typed)
+    ],
 )
+@policy_option
 @format_option()
-def command(name: str, output_format: str) -> None:
-    """Say why a rule or a routing reason matters, and how to fix it.
+def command(name: str, policy_path: str | None, output_format: str) -> None:
+    """Say what a rule or a decision's reason means, and what to do about it.
 
     \b
     Examples:
       spillgate explain remote-default
+      spillgate explain named-secret
       spillgate explain deadline_miss
     """
-    if rule := RULES.get(name):
-        fields = {
-            "name": name,
-            "severity": rule.severity,
-            "meaning": f"{rule.finds} {rule.why}",
-            "fix": rule.fix,
-        }
-        text = f"{name} ({rule.severity})\n\n{explain_rule(rule)}"
-    elif reason := REASONS.get(name):
-        fields = {"name": name, "meaning": reason.meaning, "fix": reason.remedy}
-        text = f"{name}\n\n{reason.meaning}\n\nTo change it: {reason.remedy}"
-    else:
-        raise SpillgateError(f"there is no rule or reason {quoted(name)}. {suggestion(name, _NAMES)}")
+    entries = glossary(NO_POLICY)
+    # The policy is read only for its own patterns, so that an invalid one can still be explained.
+    if name not in entries:
+        entries = glossary(PolicyFile.locate(Repo.find(), policy_path).load_optional() or NO_POLICY)
+    if name not in entries:
+        raise SpillgateError(f"there is no rule or reason {quoted(name)}. {suggestion(name, entries)}")
+    entry, rule = entries[name], RULES.get(name)
     if output_format == "json":
-        echo_json(fields)
+        echo_json({"name": name, **({"severity": rule.severity} if rule else {}), **entry._asdict()})
+    elif rule:
+        echo(f"{name} ({rule.severity})\n\n{explain_rule(rule)}")
     else:
-        echo(text)
+        echo(f"{printable(name)}\n\n{entry.meaning}\n\nTo change it: {entry.fix}")

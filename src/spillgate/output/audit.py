@@ -1,5 +1,6 @@
 """An audit, for the terminal or as Markdown."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 
 import click
@@ -8,14 +9,20 @@ from msgspec.structs import astuple
 from spillgate.display import counted, printable
 from spillgate.output.decision import render_decision
 from spillgate.output.github import table
+from spillgate.output.withheld import review_command
+from spillgate.policy.model import Policy
+from spillgate.proxy.holds import HOLDS as REQUEST_HOLDS
+from spillgate.secrets.names import SecretFiles
+from spillgate.secrets.review_limits import SECRET_FILE
 from spillgate.state.audit.summary import Cause, Estimate, Summary, SurfaceSummary
 from spillgate.state.records import Decision, Outcome
 
 _BAR_WIDTH = 30
+_NAMING_A_SECRET_FILE = ("tool-names-secret-file", "text-from-secret-file")
 _PREWORK_ADVICE = "Scanning (prework) has become the main cost. Name fewer paths, or exclude generated files."
 
 
-def audit_text(summary: Summary, damaged: int) -> str:
+def audit_text(summary: Summary, damaged: int, policy: Policy) -> str:
     lines = []
     for surface in summary.surfaces:
         deadline = f", deadline {surface.deadline_ms:,} ms" if surface.deadline_ms else ""
@@ -30,7 +37,7 @@ def audit_text(summary: Summary, damaged: int) -> str:
     if summary.rules:
         lines += [click.style("What kept work local", bold=True), f"  rules       {_counts(summary.rules)}"]
         for cause in summary.causes:
-            lines += [f"  {cause.held:>10,}  {_place(cause)}", f"              {_next_step(cause)}"]
+            lines += [f"  {cause.held:>10,}  {_place(cause)}", f"              {_next_step(cause, policy)}"]
         lines.append("")
     if summary.tokens:
         lines.append(click.style("Tokens", bold=True))
@@ -51,7 +58,7 @@ def audit_text(summary: Summary, damaged: int) -> str:
     return "\n".join([*lines, _verdict(summary, damaged)])
 
 
-def audit_markdown(summary: Summary, damaged: int) -> str:
+def audit_markdown(summary: Summary, damaged: int, policy: Policy) -> str:
     surfaces = summary.surfaces
     parts = [
         "### spillgate audit",
@@ -71,7 +78,8 @@ def audit_markdown(summary: Summary, damaged: int) -> str:
         table(("surface", "advice"), [(s.name, _PREWORK_ADVICE) for s in surfaces if s.prework_dominates]),
         table(("rule", "kept local"), list(summary.rules.items())),
         table(
-            ("cause", "kept local", "next step"), [(_place(c), c.held, _next_step(c)) for c in summary.causes]
+            ("cause", "kept local", "next step"),
+            [(_place(c), c.held, _next_step(c, policy)) for c in summary.causes],
         ),
         table(("day", "lane", "tokens in", "tokens out"), list(map(astuple, summary.tokens))),
         table(
@@ -96,12 +104,14 @@ def story_text(decision: Decision, outcomes: Sequence[Outcome], contradictions: 
             "status": outcome.status,
             "first byte (ms)": outcome.first_byte_ms,
             "total (ms)": outcome.total_ms,
+            "tokens in": outcome.input_tokens,
+            "tokens out": outcome.output_tokens,
         }
         figures = [f"{name} {_number(value)}" for name, value in details.items() if value is not None]
         told = [
             f"{outcome.time}: {outcome.event} on lane {outcome.lane}",
             *figures,
-            *filter(None, [outcome.note]),
+            *filter(None, [outcome.reason, outcome.note]),
         ]
         lines.append(printable(", ".join(told)))
     if not outcomes:
@@ -120,8 +130,13 @@ def _place(cause: Cause) -> str:
     return printable(f"{cause.rule} in {cause.path}" if cause.path else cause.rule)
 
 
-def _next_step(cause: Cause) -> str:
-    return printable(f"spillgate explain {cause.rule}")
+def _next_step(cause: Cause, policy: Policy) -> str:
+    """The review that would clear a file of the repository, or else where to read about the rule."""
+    rule, path = SECRET_FILE if cause.rule in _NAMING_A_SECRET_FILE else cause.rule, cause.path or ""
+    in_repository = path and not path.startswith(("/", "~", "$", ".."))
+    can_review = in_repository and rule not in REQUEST_HOLDS and not SecretFiles(policy).is_under_globs(path)
+    review = review_command(rule, [path]) if can_review else None
+    return review or printable(f"spillgate explain {shlex.quote(cause.rule)}")
 
 
 def _advice(estimate: Estimate) -> str:

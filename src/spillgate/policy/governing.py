@@ -36,7 +36,6 @@ class GoverningPolicy:
             raise PolicyMissing(name)
         self.policy = parse_policy(source, name)
         self.stricter = tuple(each for each in stricter if each != self.policy)
-        self.change = self.stricter[0] if self.stricter else None
         self.sha256 = hashlib.sha256(source).hexdigest()
 
     def has_changed(self) -> bool:
