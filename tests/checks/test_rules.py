@@ -11,6 +11,7 @@ from spillgate.policy.rule_ids import SUPPRESSIBLE
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import WorkingTree
 
+PRAGMA = "pragma: allowlist secret"
 MCP = {
     ".mcp.json": json.dumps(
         {"mcpServers": {h: {"type": "http", "url": f"https://{h}.example.com"} for h in "ab"}}
@@ -145,18 +146,11 @@ def test_fix_previews_then_writes_once(repo):
 @pytest.mark.parametrize(
     "files",
     [
-        {
-            "opencode.json": '{"model": "anthropic/claude", "provider": {"x": {"options": {"apiKey": "SECRET"}}}}'
-        },
+        {"opencode.json": '{"model": "anthropic/claude", "provider": {"x": {"apiKey": "SECRET"}}}'},
         {".claude/settings.json": '{"env": {\n"DB_PASSWORD":\n"SECRET"\n}}'},
         {".claude/settings.json": '{"env": {"MAPS": "SECRET"}}', ".env": "MAPS=SECRET\n"},
-        {
-            ".aider.conf.yml": "model: openai/coder\nopenai-api-base: https://me:SECRET@llm.example.com  # pragma: allowlist secret\n"
-        },
-        {
-            ".aider.conf.yml": "model: openai/coder\n",
-            "app/.env": "OPENAI_API_BASE=https://llm.example.com/SECRET\n",
-        },
+        {".aider.conf.yml": f"model: openai/m\nopenai-api-base: https://me:SECRET@a.example.com  # {PRAGMA}"},
+        {".aider.conf.yml": "model: openai/m\n", ".env": "OPENAI_API_BASE=https://a.example.com/SECRET\n"},
     ],
     ids=[
         "on the same line",

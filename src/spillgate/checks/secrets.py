@@ -1,6 +1,7 @@
 """The secrets rules."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -61,13 +62,13 @@ class SecretsCheck:
             self._count_untouched({change.path for change in changes})
 
     def _count_untouched(self, touched: set[str]) -> None:
-        """A commit cannot wait for this, but a pull request can."""
+        """This scans every file, which is too slow for a commit but not for a pull request."""
         untouched = [file for file in self._tracked_files([]) if file.path not in touched]
         for findings in self._scan_all(untouched):
             self.older += sum(not self._suppressions.silences(finding) for finding in findings)
 
     def _scan_all(self, files: list[Change]) -> Iterator[list[Finding]]:
-        """Files on disk are scanned on all cores. Workers cannot share the pipe that blobs come by."""
+        """Files on disk are scanned on all cores. Staged ones come through one pipe from git, in turn."""
         files = [file for file in files if self._scope.covers(file.path)]
         on_disk = [file.path for file in files if not file.blob and isinstance(self._scope.tree, WorkingTree)]
         scanned = dict(zip(on_disk, map_files(self._scan_if_simple, on_disk), strict=True))
@@ -76,7 +77,7 @@ class SecretsCheck:
             yield self._scan(file) if credentials is None else self._new_among(file, credentials)
 
     def _scan_if_simple(self, path: str) -> list[Credential] | None:
-        """None where there is more to note than credentials, which a worker could not hand back."""
+        """This runs in a worker. None means that the file has more to report, and `_scan` must read it."""
         try:
             data = self._scope.tree.read(path, MAX_FILE_BYTES)
             credentials = self._finder.find(path, data)
@@ -89,7 +90,7 @@ class SecretsCheck:
         )
 
     def _tracked_files(self, staged: list[Change]) -> list[Change]:
-        """Each as it is on disk, and as staged where that differs. What the caller names counts too."""
+        """The tracked and the named files on disk, and the staged version of any that was edited since."""
         repo = self._scope.repo
         if not repo.is_git:
             return [Change(path) for path in self._scope.tree.paths if not os.path.islink(repo.root / path)]
@@ -185,7 +186,7 @@ class SecretsCheck:
         landing = "merge its record first" if self._scope.against_base else "commit its record"
         remedy = (
             f"{removal}; rotate it if it was ever shared. "
-            f"If it is harmless, run `spillgate review` and {landing}."
+            f"If it is harmless, run `spillgate review {shlex.quote(file.path)}` and {landing}."
         )
         place = file.path, credential.line, credential.column
         return Finding(*place, "secret-committed", message, remedy, identity=credential.fingerprint)

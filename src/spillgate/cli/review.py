@@ -24,7 +24,7 @@ from spillgate.secrets.review_file import REVIEW_NAME, ReviewEntry
 from spillgate.secrets.rules import descriptions
 from spillgate.secrets.verdict import RULES
 from spillgate.setup.accepting import accept, record_known
-from spillgate.setup.holds import Checkout, Hold
+from spillgate.setup.holds import FileHold, Inspection
 
 _FILES_ON_A_TERMINAL = 6
 _NOUNS = {
@@ -87,24 +87,24 @@ def command(
         _prune(repo, policy, output_format)
         return
     _require_rules(including, policy)
-    checkout = Checkout(repo, policy)
-    wanted = _selection(checkout, globs)
+    inspection = Inspection(repo, policy)
+    wanted = _selection(inspection, globs)
     if accepting and known:
-        holds = checkout.holds(wanted)
-        added = record_known(checkout, holds, reason)
+        holds = inspection.holds(wanted)
+        added = record_known(inspection, holds, reason)
     elif accepting:
-        added, holds = accept(checkout, wanted, including, reason)
+        added, holds = accept(inspection, wanted, including, reason)
     else:
-        added, holds = [], checkout.holds(wanted)
+        added, holds = [], inspection.holds(wanted)
     is_walked = not accepting and output_format == "text" and _can_ask_about(holds)
     if is_walked:
         from spillgate.cli.review_walk import Walk
 
         echo("\n".join(render_holds(holds, _FILES_ON_A_TERMINAL)).rstrip())
-        added = Walk(checkout).through(holds)
-        checkout = Checkout(repo, policy)
-        holds = checkout.holds(wanted)
-    is_over_cap = not accepting and checkout.is_over_cap
+        added = Walk(inspection).through(holds)
+        inspection = Inspection(repo, policy)
+        holds = inspection.holds(wanted)
+    is_over_cap = not accepting and inspection.is_over_cap
     if output_format == "json":
         echo_json(
             {
@@ -120,16 +120,16 @@ def command(
     ctx.exit(1 if (holds or is_over_cap) and not (accepting and added) else 0)
 
 
-def _selection(checkout: Checkout, globs: Sequence[str]) -> Callable[[str], bool]:
+def _selection(inspection: Inspection, globs: Sequence[str]) -> Callable[[str], bool]:
     """A path in the repository is taken as it is typed, from the working folder. Any other is a glob."""
     patterns = []
     for glob in globs:
-        name = checkout.repo.relative(os.path.abspath(glob)) if os.path.lexists(glob) else None
+        name = inspection.repo.relative(os.path.abspath(glob)) if os.path.lexists(glob) else None
         if name is not None:
             glob = literal_glob(name) if name else "**"
         elif mistake := glob_mistake(glob):
             raise SpillgateError(f"the glob {quoted(glob)} {mistake[0]}. {mistake[1]}")
-        elif not glob.startswith("!") and not checkout.has_file(Allowlist([glob]).admits):
+        elif not glob.startswith("!") and not inspection.has_file(Allowlist([glob]).admits):
             raise SpillgateError(f"no file matches {quoted(glob)}; globs start at the repository's root")
         patterns.append(glob)
     return Allowlist(patterns).admits if patterns else lambda _: True
@@ -153,12 +153,12 @@ def _prune(repo: Repo, policy: Policy, output_format: str) -> None:
         echo(f"Removed {len(unused):,} unused {'entry' if len(unused) == 1 else 'entries'}.")
 
 
-def _can_ask_about(holds: list[Hold]) -> bool:
+def _can_ask_about(holds: list[FileHold]) -> bool:
     is_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
     return is_terminal and any(hold.can_be_accepted for hold in holds)
 
 
-def _closing(holds: list[Hold], added: list[ReviewEntry], is_over_cap: bool) -> Iterator[str]:
+def _closing(holds: list[FileHold], added: list[ReviewEntry], is_over_cap: bool) -> Iterator[str]:
     if added:
         kinds = Counter(entry.kind for entry in added)
         recorded = " and ".join(counted(count, _NOUNS[kind]) for kind, count in kinds.items())

@@ -15,23 +15,23 @@ from spillgate.secrets.review_file import ReviewEntry
 from spillgate.secrets.review_limits import NOT_INDEXED, SECRET_FILE
 from spillgate.secrets.scan import MASK, masked
 from spillgate.setup.accepting import QuotesValue, fails_check, record_harmless, record_known
-from spillgate.setup.holds import Checkout, Hold
+from spillgate.setup.holds import FileHold, Inspection
 
 _LINE_WIDTH = 110
 _MOST_PLACES = 4
 
-_Question = list[Hold]
+_Question = list[FileHold]
 """One file, or every place that has one value."""
 
 
 class Walk:
     """Each answer is saved at once, so stopping loses nothing."""
 
-    def __init__(self, checkout: Checkout) -> None:
-        self._checkout = checkout
+    def __init__(self, inspection: Inspection) -> None:
+        self._inspection = inspection
         self._reason: str | None = None
 
-    def through(self, holds: Sequence[Hold]) -> list[ReviewEntry]:
+    def through(self, holds: Sequence[FileHold]) -> list[ReviewEntry]:
         added: list[ReviewEntry] = []
         pending = deque(_questions(holds))
         total = len(pending)
@@ -54,9 +54,9 @@ class Walk:
 
     def _still_open(self, questions: Collection[_Question]) -> list[_Question]:
         """What only quoted a file that is now harmless needs no answer."""
-        self._checkout = Checkout(self._checkout.repo, self._checkout.policy)
+        self._inspection = Inspection(self._inspection.repo, self._inspection.policy)
         asked = {(hold.path, hold.line) for question in questions for hold in question}
-        holds = self._checkout.holds({path for path, _ in asked}.__contains__)
+        holds = self._inspection.holds({path for path, _ in asked}.__contains__)
         return _questions([hold for hold in holds if (hold.path, hold.line) in asked])
 
     def _show(self, question: _Question, progress: str) -> None:
@@ -72,7 +72,7 @@ class Walk:
 
     def _masked_line(self, path: str, match: Match) -> str:
         try:
-            scan = self._checkout.classifier.matches(path)
+            scan = self._inspection.classifier.matches(path)
         except Unreadable:
             return "(it can no longer be read)"
         if match not in scan.matches:
@@ -86,19 +86,19 @@ class Walk:
         start = max(line.rfind(MASK, 0, match.column + len(MASK)) - _LINE_WIDTH // 2, 0)
         return printable(line[start : start + _LINE_WIDTH].expandtabs(4).strip())
 
-    def _record(self, holds: list[Hold], is_known: bool) -> list[ReviewEntry]:
+    def _record(self, holds: list[FileHold], is_known: bool) -> list[ReviewEntry]:
         while True:
             reason = " ".join(click.prompt("Reason", default=self._reason).split())
             try:
                 if reason:
-                    added = (record_known if is_known else record_harmless)(self._checkout, holds, reason)
+                    added = (record_known if is_known else record_harmless)(self._inspection, holds, reason)
                     self._reason = reason
                     return added
             except QuotesValue as error:
                 echo(f"{error}.")
 
 
-def _questions(holds: Sequence[Hold]) -> list[_Question]:
+def _questions(holds: Sequence[FileHold]) -> list[_Question]:
     questions: dict[object, _Question] = {}
     for group in by_cause(hold for hold in holds if hold.can_be_accepted).values():
         for hold in group:
@@ -106,7 +106,7 @@ def _questions(holds: Sequence[Hold]) -> list[_Question]:
     return sorted(questions.values(), key=lambda question: question[0].cause != SECRET_FILE)
 
 
-def _top_folder(hold: Hold) -> str:
+def _top_folder(hold: FileHold) -> str:
     return hold.path.partition("/")[0] + "/" if "/" in hold.path else ""
 
 

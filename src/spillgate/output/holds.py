@@ -10,7 +10,7 @@ from spillgate.display import counted, printable
 from spillgate.secrets.review_limits import SECRET_FILE
 from spillgate.secrets.rules import descriptions
 from spillgate.secrets.verdict import RULES
-from spillgate.setup.holds import KNOWN_DIGESTS, UNDER_GLOBS, Hold
+from spillgate.setup.holds import KNOWN_DIGESTS, UNDER_GLOBS, FileHold
 
 _MEANINGS = {
     UNDER_GLOBS: "The policy calls these secret. Only a ! glob in secret_globs frees one.",
@@ -28,21 +28,21 @@ def meaning(cause: str) -> str:
     return _MEANINGS.get(cause) or (RULES[cause][0] if cause in RULES else "A match of secret_patterns.")
 
 
-def by_cause(holds: Iterable[Hold]) -> dict[str, list[Hold]]:
+def by_cause(holds: Iterable[FileHold]) -> dict[str, list[FileHold]]:
     """What a review can accept comes first."""
-    groups: dict[str, list[Hold]] = {}
+    groups: dict[str, list[FileHold]] = {}
     for hold in sorted(holds, key=lambda hold: (not hold.can_be_accepted, hold.cause, hold.path)):
         groups.setdefault(hold.cause, []).append(hold)
     return groups
 
 
-def count_files(holds: Iterable[Hold]) -> int:
+def count_files(holds: Iterable[FileHold]) -> int:
     return len({hold.path for hold in holds})
 
 
-def render_holds(holds: Sequence[Hold], most_files: int | None = None) -> Iterator[str]:
+def render_holds(holds: Sequence[FileHold], most_files: int | None = None) -> Iterator[str]:
     for cause, group in by_cause(holds).items():
-        files: dict[str, list[Hold]] = {}
+        files: dict[str, list[FileHold]] = {}
         for hold in group:
             files.setdefault(hold.path, []).append(hold)
         yield f"{click.style(printable(cause), bold=True)}, {counted(len(files), 'file')}. {meaning(cause)}"
@@ -55,7 +55,7 @@ def render_holds(holds: Sequence[Hold], most_files: int | None = None) -> Iterat
         yield ""
 
 
-def place(holds: Sequence[Hold]) -> str:
+def place(holds: Sequence[FileHold]) -> str:
     """The holds are all in one file."""
     first = holds[0]
     lines = [str(line) for line in dict.fromkeys(hold.line for hold in holds) if line]
@@ -65,7 +65,7 @@ def place(holds: Sequence[Hold]) -> str:
     )
 
 
-def how_to_accept(holds: Sequence[Hold]) -> Iterator[str]:
+def how_to_accept(holds: Sequence[FileHold]) -> Iterator[str]:
     acceptable = [hold for hold in holds if hold.can_be_accepted]
     if acceptable:
         yield "To record those that are harmless: spillgate review --accept GLOB... --reason TEXT"
@@ -74,7 +74,7 @@ def how_to_accept(holds: Sequence[Hold]) -> Iterator[str]:
         yield f"Some are seldom harmless, and are taken only if you name their rule: {options}"
 
 
-def hold_json(hold: Hold) -> dict[str, Any]:
+def hold_json(hold: FileHold) -> dict[str, Any]:
     return {
         "path": printable(hold.path),
         "line": hold.line,

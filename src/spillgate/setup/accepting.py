@@ -12,7 +12,7 @@ from spillgate.secrets.match import Match, canonical
 from spillgate.secrets.review_file import Kind, ReviewEntry
 from spillgate.secrets.review_limits import NOT_INDEXED, PROTECTED_CONTENT, SECRET_FILE
 from spillgate.secrets.rules import is_personal
-from spillgate.setup.holds import Checkout, Hold
+from spillgate.setup.holds import FileHold, Inspection
 
 
 class QuotesValue(SpillgateError):
@@ -22,30 +22,31 @@ class QuotesValue(SpillgateError):
 
 class Accepted(NamedTuple):
     added: list[ReviewEntry]
-    left: list[Hold]
+    left: list[FileHold]
     """What still holds the files that were asked about."""
 
 
 def accept(
-    checkout: Checkout, wanted: Callable[[str], bool], including: Collection[str], reason: str
+    inspection: Inspection, wanted: Callable[[str], bool], including: Collection[str], reason: str
 ) -> Accepted:
     """Lifting one hold can show another, as when an archive has a password in it, so this goes in rounds."""
-    added = _take_over_baseline(checkout, wanted, reason)
-    holds = checkout.holds(wanted)
+    added = _take_over_baseline(inspection, wanted, reason)
+    holds = inspection.holds(wanted)
     while True:
-        allowed = [hold for hold in holds if hold.can_be_accepted and hold.rules_to_name.issubset(including)]
+        asked = (hold for hold in holds if hold.can_be_accepted and wanted(hold.path))
+        allowed = [hold for hold in asked if hold.rules_to_name.issubset(including)]
         # Once a file is harmless, what merely quotes it needs no entry.
         files = [hold for hold in allowed if hold.cause == SECRET_FILE]
-        new = record_harmless(checkout, files, reason) or record_harmless(checkout, allowed, reason)
+        new = record_harmless(inspection, files, reason) or record_harmless(inspection, allowed, reason)
         if not new:
             return Accepted(added, holds)
         added += new
-        checkout = Checkout(checkout.repo, checkout.policy)
-        holds = checkout.holds({hold.path for hold in holds}.__contains__)
+        inspection = Inspection(inspection.repo, inspection.policy)
+        holds = inspection.holds({hold.path for hold in holds}.__contains__)
 
 
-def record_harmless(checkout: Checkout, holds: Collection[Hold], reason: str) -> list[ReviewEntry]:
-    draft = ReviewDraft(checkout.repo)
+def record_harmless(inspection: Inspection, holds: Collection[FileHold], reason: str) -> list[ReviewEntry]:
+    draft = ReviewDraft(inspection.repo)
     for hold in holds:
         if hold.match:
             # "Test passwords" is a fair reason for the harmless value "password".
@@ -54,15 +55,15 @@ def record_harmless(checkout: Checkout, holds: Collection[Hold], reason: str) ->
             draft.add("harmless-value", hold.match.value, hold.path, hold.match.rule, reason)
         else:
             kind: Kind = "known-file" if hold.cause == NOT_INDEXED else "harmless-file"
-            draft.add(kind, checkout.content(hold.path), hold.path, hold.cause, reason)
+            draft.add(kind, inspection.content(hold.path), hold.path, hold.cause, reason)
     added = _saved(draft)
     if added and (names := [hold.path for hold in holds if hold.cause == SECRET_FILE]):
-        added += _record_values_of(Checkout(checkout.repo, checkout.policy), names, reason)
+        added += _record_values_of(Inspection(inspection.repo, inspection.policy), names, reason)
     return added
 
 
-def record_known(checkout: Checkout, holds: Iterable[Hold], reason: str) -> list[ReviewEntry]:
-    draft = ReviewDraft(checkout.repo)
+def record_known(inspection: Inspection, holds: Iterable[FileHold], reason: str) -> list[ReviewEntry]:
+    draft = ReviewDraft(inspection.repo)
     for hold in filter(fails_check, holds):
         assert hold.match
         _require_unquoted(hold.match, reason)
@@ -70,34 +71,36 @@ def record_known(checkout: Checkout, holds: Iterable[Hold], reason: str) -> list
     return _saved(draft)
 
 
-def fails_check(hold: Hold) -> bool:
+def fails_check(hold: FileHold) -> bool:
     """Whether "known, and still secret" would change anything for it."""
     if hold.match is None or hold.is_ignored or hold.is_in_name or not hold.can_be_accepted:
         return False
     return hold.match.rule != PROTECTED_CONTENT and not is_personal(hold.match.rule)
 
 
-def _record_values_of(checkout: Checkout, names: list[str], reason: str) -> list[ReviewEntry]:
+def _record_values_of(inspection: Inspection, names: list[str], reason: str) -> list[ReviewEntry]:
     """A request that quotes a harmless file is known only by the values in it."""
-    scanner = checkout.classifier.scanner
-    draft = ReviewDraft(checkout.repo)
+    scanner = inspection.classifier.scanner
+    draft = ReviewDraft(inspection.repo)
     for name in names:
-        for match in scanner.scan(checkout.content(name), name).matches:
-            if not checkout.is_protected(match.value):
+        for match in scanner.scan(inspection.content(name), name).matches:
+            if not inspection.is_protected(match.value):
                 draft.add("harmless-value", match.value, name, match.rule, reason)
     return _saved(draft)
 
 
-def _take_over_baseline(checkout: Checkout, wanted: Callable[[str], bool], reason: str) -> list[ReviewEntry]:
+def _take_over_baseline(
+    inspection: Inspection, wanted: Callable[[str], bool], reason: str
+) -> list[ReviewEntry]:
     """Audited values that only git's history ties to their entries. A shallow clone would hold them."""
-    scanner = checkout.classifier.scanner
-    baseline = Baseline(WorkingTree(checkout.repo), scanner)
-    draft = ReviewDraft(checkout.repo)
-    for name in filter(wanted, baseline.audited().keys() & checkout.names):
-        if not checkout.classifier.is_under_globs(name) and (values := baseline.values_from_history(name)):
+    scanner = inspection.classifier.scanner
+    baseline = Baseline(WorkingTree(inspection.repo), scanner)
+    draft = ReviewDraft(inspection.repo)
+    for name in filter(wanted, baseline.audited().keys() & inspection.names):
+        if not inspection.classifier.is_under_globs(name) and (values := baseline.values_from_history(name)):
             with suppress(Unreadable):
-                for match in scanner.scan(checkout.content(name), name).matches:
-                    if canonical(match.value) in values and not checkout.is_protected(match.value):
+                for match in scanner.scan(inspection.content(name), name).matches:
+                    if canonical(match.value) in values and not inspection.is_protected(match.value):
                         draft.add("harmless-value", match.value, name, match.rule, reason)
     return _saved(draft)
 

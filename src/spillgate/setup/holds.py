@@ -27,7 +27,7 @@ UNDER_GLOBS = "secret_globs"
 KNOWN_DIGESTS = "known-secrets"
 
 
-class Hold(NamedTuple):
+class FileHold(NamedTuple):
     """One reason why one file may not leave."""
 
     path: str
@@ -53,8 +53,8 @@ class Hold(NamedTuple):
         return self.match.line if self.match and not self.is_in_name else None
 
 
-class Checkout:
-    """The working tree as routing would see it now, under the review file as it is now."""
+class Inspection:
+    """One look at the working tree, as routing would see it now, under the review file as it is now."""
 
     def __init__(self, repo: Repo, policy: Policy) -> None:
         self.repo = repo
@@ -75,7 +75,7 @@ class Checkout:
     def has_file(self, wanted: Callable[[str], bool]) -> bool:
         return any(map(wanted, (*self.names, *self._others)))
 
-    def holds(self, wanted: Callable[[str], bool] = lambda _: True) -> list[Hold]:
+    def holds(self, wanted: Callable[[str], bool] = lambda _: True) -> list[FileHold]:
         remote = self.policy.remote
         allowlist = Allowlist(remote.paths) if remote and remote.is_narrow else None
         names = list(filter(wanted, self.names))
@@ -83,12 +83,12 @@ class Checkout:
         self.cleared_bytes = 0
         # A secret file that cannot be indexed puts every other file in doubt. It is named in their place.
         doubts = [hit for hit in self.classifier.text("-").hits if hit.source]
-        holds += (Hold(hit.source, hit.rule) for hit in doubts if hit.source and wanted(hit.source))
+        holds += (FileHold(hit.source, hit.rule) for hit in doubts if hit.source)
         for name, verdict, size in self.classifier.files(names):
             if list(verdict.hits) not in ([], doubts):
                 holds += self._in_file(name, verdict)
             elif allowlist and not allowlist.admits(name):
-                holds.append(Hold(name, "outside-remote-paths"))
+                holds.append(FileHold(name, "outside-remote-paths"))
             else:
                 self.cleared_bytes += size
         # These are never sent, but an agent in the checkout can read them, so a secret in one holds it.
@@ -99,26 +99,26 @@ class Checkout:
     def content(self, name: str) -> bytes:
         return read_regular(self.repo.root / name, MAX_FILE_BYTES)
 
-    def _in_file(self, name: str, verdict: Verdict) -> list[Hold]:
+    def _in_file(self, name: str, verdict: Verdict) -> list[FileHold]:
         rule = verdict.hits[0].rule
         if rule == SECRET_FILE and self.classifier.is_under_globs(name):
-            return [Hold(name, UNDER_GLOBS)]
+            return [FileHold(name, UNDER_GLOBS)]
         try:
             if rule in FILE_RULES:
                 self.content(name)  # Without its bytes there is nothing to record.
             if rule in FILE_RULES or verdict.secret_class == "unknown":
-                return [Hold(name, rule)]
+                return [FileHold(name, rule)]
             matches = self.classifier.matches(name).matches
         except Unreadable:
-            return [Hold(name, "unreadable")]
-        return [Hold(name, self._cause(name, match), match) for match in matches]
+            return [FileHold(name, "unreadable")]
+        return [FileHold(name, self._cause(name, match), match) for match in matches]
 
-    def _in_names(self, names: Sequence[str]) -> Iterator[Hold]:
+    def _in_names(self, names: Sequence[str]) -> Iterator[FileHold]:
         review, scanner = self.classifier.review.current(), self.classifier.scanner
         for name in names if scanner.scan(os.fsencode("\n".join(names))).matches else ():
             for match in scanner.scan(os.fsencode(name)).matches:
                 if not review.is_harmless(match.value):
-                    yield Hold(name, self._cause(name, match), match, is_in_name=True)
+                    yield FileHold(name, self._cause(name, match), match, is_in_name=True)
 
     def _cause(self, name: str, match: Match) -> str:
         if name == REVIEW_NAME and match.value.startswith(SLOW_PREFIX.encode()):

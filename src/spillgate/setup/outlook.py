@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
-from spillgate.setup.holds import Checkout, Hold
+from spillgate.setup.holds import FileHold, Inspection
 
 
 class Outlook(NamedTuple):
-    holds: list[Hold]
+    holds: list[FileHold]
     is_over_cap: bool
     offloads_in_sandbox: bool
 
@@ -19,8 +19,8 @@ class Outlook(NamedTuple):
 
 
 def look_ahead(repo: Repo, policy: Policy) -> Outlook:
-    checkout = Checkout(repo, policy)
-    holds = checkout.holds()
+    inspection = Inspection(repo, policy)
+    holds = inspection.holds()
     if policy.remote and not policy.remote.paths:  # That one cause would drown the others.
         holds = [hold for hold in holds if hold.cause != "outside-remote-paths"]
-    return Outlook(holds, checkout.is_over_cap, policy.remote is not None and checkout.cleared_bytes > 0)
+    return Outlook(holds, inspection.is_over_cap, policy.remote is not None and inspection.cleared_bytes > 0)
