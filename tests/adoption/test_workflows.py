@@ -91,6 +91,7 @@ def act(project, tmp_path, release, offline_pip):
             # A router that the Action starts ends with the namespace, as it would with a real job.
             "--pid",
             "--fork",
+            "--mount-proc",
             "--map-root-user",
             sys.executable,
             Path(__file__).with_name("in_namespace.py"),

@@ -1,6 +1,7 @@
 """`command: run`: a command line in the sandbox, and its changes as a patch."""
 
 import os
+from contextlib import ExitStack
 
 from spillgate.action import decisions
 from spillgate.action.checkout import scratch_folder
@@ -23,6 +24,7 @@ def run(inputs: Inputs) -> bool:
         inputs.job(), [*_SHELL, inputs.run], os.getcwd(), inputs.policy, patch=str(patch), sandbox=True
     )
     resume = os.urandom(16).hex()
+    afterwards = ExitStack()
 
     def on_decided(decision: Decision) -> None:
         echo(render_decision(decision))
@@ -30,11 +32,10 @@ def run(inputs: Inputs) -> bool:
         write_summary(decisions.summary("run", {inputs.surface: decision}))
         # The runner would obey workflow commands in what the agent prints.
         echo_annotations(f"::stop-commands::{resume}")
+        afterwards.callback(echo_annotations, f"\n::{resume}::")
 
-    try:
+    with afterwards:
         result = start(task, on_decided)
-    finally:
-        echo_annotations(f"\n::{resume}::")
     if result.ran is None:
         why = decisions.why_not_offloaded(result.decision, can_withhold=False)
         echo_annotations(

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from spillgate.decision.holds import HOLDS
 from spillgate.display import counted, printable
 from spillgate.secrets.review_limits import SECRET_FILE
 from spillgate.secrets.rules import descriptions
@@ -16,7 +17,6 @@ _MEANINGS = {
     UNDER_GLOBS: "The policy calls these secret. Only a ! glob in secret_globs frees one.",
     KNOWN_DIGESTS: "It has digests of short secrets that are known, and someone could guess against them.",
     SECRET_FILE: "Files with such a name usually hold keys or passwords.",
-    "outside-remote-paths": "remote.paths in the policy does not list these.",
 }
 _MOST_UNACCEPTABLE = 20
 OVER_CAP = "The cleared files are larger than remote.max_bytes, so only `run --sandbox` offloads them all."
@@ -25,7 +25,8 @@ OVER_CAP = "The cleared files are larger than remote.max_bytes, so only `run --s
 def meaning(cause: str) -> str:
     if description := descriptions().get(cause):
         return description.sentence
-    return _MEANINGS.get(cause) or (RULES[cause][0] if cause in RULES else "A match of secret_patterns.")
+    known = RULES.get(cause) or HOLDS.get(cause) or ("A match of secret_patterns.",)
+    return _MEANINGS.get(cause, known[0])
 
 
 def by_cause(holds: Iterable[FileHold]) -> dict[str, list[FileHold]]:
