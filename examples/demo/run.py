@@ -1,9 +1,10 @@
 """The main job on a scratch copy of `project/`. Nothing leaves this machine."""
 
 import os
-import secrets
+import random
 import shlex
 import shutil
+import string
 import subprocess
 import sys
 import tarfile
@@ -52,7 +53,8 @@ def make_project(root, remote):
     for command in (["git", "init", "--quiet"], ["git", "add", "--all"]):
         subprocess.run(command, cwd=root, env=ENVIRONMENT, check=True)
     (root / "tests").mkdir()
-    (root / "tests/test_login.py").write_text(f'password = "Zq7{secrets.token_hex(10)}"\n')
+    password = "".join(random.Random(0).choices(string.ascii_letters + string.digits, k=20))
+    (root / "tests/test_login.py").write_text(f'password = "{password}"\n')
 
 
 def offload(root):

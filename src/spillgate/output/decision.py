@@ -61,7 +61,7 @@ def _findings(findings: Sequence[PayloadFinding], most: int) -> list[str]:
 def _place(finding: PayloadFinding) -> str:
     line = f":{finding.line}" if finding.line else ""
     places = (
-        finding.message and f"message {finding.message}",
+        f"message {finding.message}" if finding.message else None,
         finding.tool and f"tool {finding.tool}",
         finding.path and f"{finding.path}{line}",
     )

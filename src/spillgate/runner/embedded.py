@@ -156,7 +156,7 @@ class DecidedTask:
             yield command, environment | {"PWD": str(settings.folder)}
 
     def _settings(self, folder: Path) -> Settings:
-        decision, copy = self.decision, self._copy and self._copy.root
+        decision, copy = self.decision, self._copy.root if self._copy else None
         job = replace(self._task.job, secrets=decision.secret_class == "secret")
         # In a split only the files may leave, and every request carries the prompt.
         is_vetoed = not decision.may_offload or decision.lane == "split" or self._can_read_withheld()

@@ -31,8 +31,8 @@ def add_system(mounts: Mounts) -> None:
         mounts.show(Path(folder))
     for path in (*_HIDDEN, *_restricted("/etc"), *_bound_sockets()):
         mounts.hide(Path(path))
-    for path in TEMPORARY_FOLDERS:
-        mounts.make_empty(path)
+    for temporary in TEMPORARY_FOLDERS:
+        mounts.make_empty(temporary)
 
 
 def add_user(mounts: Mounts, home: Path, scratch: Path) -> None:
