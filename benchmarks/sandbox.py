@@ -47,7 +47,7 @@ def measure(megabytes: int) -> None:
     rounds = [(until_first_instruction(root), clone(root), classify(root)) for _ in range(RUNS + 1)]
     ours, cloning, classifying = map(statistics.median, zip(*rounds[1:], strict=True))
     times = " | ".join(f"{taken * 1000:,.0f} ms" for taken in (ours, cloning, classifying))
-    memory = peak_megabytes([*RUN, "true"], root)
+    memory = peak_megabytes(["sh", "-c", 'exec "$@" 2>/dev/null', "sh", *RUN, "true"], root)
     print(
         f"| {megabytes} MB | {times} | {ours / (cloning + classifying):.2f} | {memory:.0f} MB |", flush=True
     )

@@ -5,7 +5,9 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
@@ -95,7 +97,10 @@ class DecidedTask:
         if self._task.pipes_prompt:
             streams = streams._replace(stdin=os.fsencode(self._task.job.prompt))
         if self._copy:
-            self._copy.commit(self._files)
+            with ThreadPoolExecutor(1) as thread:
+                committed = thread.submit(self._copy.commit, self._files)
+                import_module("spillgate.proxy.server")  # It is slow to load, and git has another core.
+                committed.result()
         if self._can_read_withheld():
             notice("only the bundle was cleared and the command has the checkout, so its requests stay local")
         if self._copy and self._task.sandbox:
