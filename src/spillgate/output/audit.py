@@ -33,7 +33,7 @@ def audit_text(summary: Summary, damaged: int, policy: Policy) -> str:
         )
         lines += [f"  lanes       {_lanes(surface)}", f"  reasons     {_counts(surface.reasons)}"]
         lines += [f"  {clock:<11} {bar} {ms}" for clock, bar, ms in _clocks(surface)]
-        lines += [f"  {_PREWORK_ADVICE}", ""] if surface.prework_dominates else [""]
+        lines += [f"  {_PREWORK_ADVICE}", ""] if _scans_too_long(surface) else [""]
     if summary.rules:
         lines += [click.style("What kept work local", bold=True), f"  rules       {_counts(summary.rules)}"]
         for cause in summary.causes:
@@ -75,7 +75,7 @@ def audit_markdown(summary: Summary, damaged: int, policy: Policy) -> str:
             ("surface", "deadline (ms)", "clock", "share of the deadline", "p95"),
             [(s.name, s.deadline_ms, *clock) for s in surfaces for clock in _clocks(s)],
         ),
-        table(("surface", "advice"), [(s.name, _PREWORK_ADVICE) for s in surfaces if s.prework_dominates]),
+        table(("surface", "advice"), [(s.name, _PREWORK_ADVICE) for s in surfaces if _scans_too_long(s)]),
         table(("rule", "kept local"), list(summary.rules.items())),
         table(
             ("cause", "kept local", "next step"),
@@ -118,6 +118,13 @@ def story_text(decision: Decision, outcomes: Sequence[Outcome], contradictions: 
         lines.append("No outcome is recorded; `route` only decides.")
     return "\n".join(
         [*lines, *(f"{click.style('contradiction:', fg='red')} {what}" for what in contradictions)]
+    )
+
+
+def _scans_too_long(surface: SurfaceSummary) -> bool:
+    """Being the largest part does not matter while it takes under a tenth of the deadline."""
+    return surface.prework_dominates and (surface.clocks_p95_ms["prework"] or 0) * 10 > (
+        surface.deadline_ms or 0
     )
 
 
