@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from rig import MESSAGES, chat
+from rig import CHAT, MESSAGES, RESPONSES, SURFACES, chat
 from support import PUBLIC, token
 
 LONG = PUBLIC * 800
@@ -74,3 +74,26 @@ def test_ollama_is_not_left_to_cut_a_prompt_short(site):
     held = router.ask(chat(LONG + token()))
     assert held.status == 400 and b"prompt is too long" in held.body and not site.local.seen
     assert router.ask(chat(token())).status == 200
+
+
+def test_with_a_real_llama_server(site, llama):
+    runtime = llama("--ctx-size", 2048)
+    site.repo.policy(
+        surfaces=SURFACES,
+        local={"url": f"{runtime.url}/v1"},
+        remote={"url": f"{site.remote.url}/v1", "paths": ["**"]},
+    )
+    router = site.serve()
+    # Its tiny model takes a token for each letter, so the estimate says that this fits.
+    for path in (CHAT, MESSAGES):
+        assert router.ask(chat(LONG[:5000], stream=True), path).ruling == ("remote", "exceeds_local_context")
+    assert [record["reason"] for record in router.records() if "findings" in record] == [
+        "local_inside_budget"
+    ] * 2
+
+    # What Codex sends under one of OpenAI's model names, which llama.cpp's Responses API refuses.
+    tools = {"type": "additional_tools", "role": "developer", "tools": [{"type": "custom", "name": "exec"}]}
+    body = {"model": "m", "input": [tools, *chat()["messages"]], "max_output_tokens": 5, "stream": True}
+    reply = router.ask(body, RESPONSES)
+    assert (reply.status, reply.lane) == (200, "local")
+    assert reply.events[-1]["response"]["usage"]["output_tokens"] == 5

@@ -10,7 +10,7 @@ from support import PUBLIC, random_text, token, wait_until
 
 from spillgate import Gate, Job
 from spillgate.policy.model import LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE
-from spillgate.proxy import dispatch
+from spillgate.proxy import remote_client
 from spillgate.proxy.back_off import BackOff
 from spillgate.proxy.lane_errors import Fault, LaneError
 from spillgate.proxy.server import running
@@ -67,7 +67,7 @@ def test_keep_alives_do_not_keep_a_request_waiting(site, monkeypatch):
             reply.chunks(b'event: ping\ndata: {"type": "ping"}\n\n')
 
     site.remote.script = for_ever
-    monkeypatch.setattr(dispatch, "FIRST_EVENT_TIMEOUT_S", 0.3)
+    monkeypatch.setattr(remote_client, "FIRST_EVENT_TIMEOUT_S", 0.3)
     with running(Gate.load(site.repo.root), Settings(Job("sidebar"), port=0), lambda _: None) as url:
         assert ask(url, chat(stream=True), MESSAGES).ruling == ("local", "remote_unreachable")
 

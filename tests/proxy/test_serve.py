@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import plistlib
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +11,7 @@ import urllib.request
 
 import pytest
 from rig import CHAT, chat
-from support import free_port, token, wait_until
+from support import PROJECT, free_port, token, wait_until
 
 from spillgate import Gate, Job
 from spillgate.policy.model import LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE
@@ -230,7 +232,7 @@ def test_it_says_at_once_what_is_wrong_with_the_remote(site):
     site.policy(remote={"model": "faar"})
     assert 'does not list the model "faar"' in site.serve().output()
     site.remote.probe_status = 401
-    assert f"set {REMOTE_KEY_VARIABLE}" in site.serve().output()
+    assert f"needs a key; set {REMOTE_KEY_VARIABLE}" in site.serve().output()
 
 
 def test_one_router_serves_every_worktree(site):
@@ -246,3 +248,17 @@ def test_head_is_answered_by_the_router_itself(site):
     for path in ("/", "/nightly", "/api/hello"):
         assert urllib.request.urlopen(urllib.request.Request(router.url + path, method="HEAD")).status == 200
     assert not site.local.seen and not router.records()
+
+
+def test_the_manuals_launchd_file_starts_serve_with_the_key(tmp_path):
+    (text,) = re.findall(r"(?s)```xml\n(.*?)```", (PROJECT / "docs/router.md").read_text(encoding="utf-8"))
+    for folder in ("project", ".config", ".local/bin"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / ".config/spillgate.env").write_text(f"{REMOTE_KEY_VARIABLE}=given\n")
+    (program := tmp_path / ".local/bin/spillgate").write_text(
+        f'#!/bin/sh\necho "$1 ${REMOTE_KEY_VARIABLE} $PWD"'
+    )
+    program.chmod(0o755)
+    command = plistlib.loads(text.encode())["ProgramArguments"]
+    printed = subprocess.check_output(command, env={"HOME": str(tmp_path)}, text=True)
+    assert printed == f"serve given {tmp_path}/project\n"

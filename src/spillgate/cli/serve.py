@@ -17,6 +17,8 @@ from spillgate.decision.job import Job
 from spillgate.display import quoted
 from spillgate.errors import SpillgateError
 from spillgate.files import replacing
+from spillgate.lanes.http import key_from
+from spillgate.policy.model import REMOTE_KEY_VARIABLE
 from spillgate.proxy import SIGNAL_CHECK_S, require_aiohttp
 from spillgate.proxy.report import Served, notice
 from spillgate.proxy.settings import Settings, default_surface, require_runtime_elsewhere
@@ -63,6 +65,8 @@ def command(
         ready_file.unlink(missing_ok=True)
     hung_up = _on_signals()
     gate, settings = load()
+    if settings.has_remote_lane(gate.policy) and not key_from(REMOTE_KEY_VARIABLE):
+        notice(f"{REMOTE_KEY_VARIABLE} is not set, so the remote is called without a key")
     show, reloads = _show_json if output_format == "json" else _show_line, Reloads()
     with suppress(KeyboardInterrupt), running(gate, settings, show, reloads) as url:
         notice(f"serving surface {quoted(settings.job.surface)} on {url}/v1")

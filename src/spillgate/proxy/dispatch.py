@@ -10,7 +10,6 @@ from spillgate.decision.gate import Gate
 from spillgate.proxy.admission import Admission
 from spillgate.proxy.answer import Answer
 from spillgate.proxy.answer_record import AnswerRecord
-from spillgate.proxy.back_off import BackOff
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
@@ -30,7 +29,6 @@ from spillgate.proxy.token_estimate import MARGIN, estimated_tokens, is_longer_t
 from spillgate.state.ledger import LedgerError
 from spillgate.state.spending import Spending
 
-FIRST_EVENT_TIMEOUT_S = 60
 # Large requests wait for one another inside the screener, and each holds a thread while it does.
 _THREADS = 256
 
@@ -45,7 +43,6 @@ class Dispatcher:
         self.monitor = Monitor(policy, settings, queue)
         self._screener = screener = Screener(gate, settings)
         self._spending = Spending(gate.repo)
-        self._back_off = BackOff()
         self._admission = Admission(gate, screener, self.monitor, queue, self._spending, self._pause_for)
         self._threads, self._reporter = ThreadPoolExecutor(_THREADS), ThreadPoolExecutor(1)
         self._local = self._remote = None
@@ -134,27 +131,11 @@ class Dispatcher:
     async def _offload(self, relay: Relay, screened: Screened, may_stay: bool) -> web.StreamResponse:
         remote, request, contents = self._remote, relay.request, screened.contents
         assert remote is not None
-        relay.lane, model = "remote", remote.model_for(request, contents)
+        relay.lane = "remote"
         if not request.endpoint.translates and not remote.speaks(request, contents):
             return await self._without_its_api(relay, screened, may_stay)
-        timeout_s = remote.silence_timeout_s
-        if contents.streams:
-            # With no other lane, a model that thinks long before its first event gets longer on each retry.
-            tries = 0 if may_stay else self._back_off.failures(model)
-            timeout_s = min(FIRST_EVENT_TIMEOUT_S * 2**tries, timeout_s)
-        try:
-            async with remote.reply_to(request, contents, timeout_s) as reply:
-                if fault := _fault_of(reply, request, contents):
-                    raise LaneFailed(fault)
-                if reply.error is None and request.endpoint.queues:
-                    self._back_off.succeeded(model)
-                response = await self._pass_on(relay, remote, reply, screened)
-        except LaneFailed as failure:
-            self._back_off.failed(model, failure.fault)
-            raise
-        if relay.stream_error and (fault := relay.stream_error.fault()):
-            self._back_off.failed(model, fault)
-        return response
+        async with remote.answer_to(request, contents, has_stand_in=may_stay) as reply:
+            return await self._pass_on(relay, remote, reply, screened)
 
     async def _without_its_api(self, relay: Relay, screened: Screened, may_stay: bool) -> web.StreamResponse:
         """A request that the remote's API has no like of."""
@@ -177,9 +158,9 @@ class Dispatcher:
         relay.lane = "local"
         if request.endpoint.counts_tokens and not local.speaks(request, contents):
             return await self._without_its_api(relay, screened, may_stay=True)
-        is_cut = status.truncates and request.endpoint.translates and status.context_tokens
-        if is_cut and is_longer_than(is_cut * MARGIN, request.body, contents):
-            raise TooLong(tokens=estimated_tokens(contents), context_tokens=is_cut)
+        cut_at = status.context_tokens if status.truncates and request.endpoint.translates else None
+        if cut_at and is_longer_than(cut_at * MARGIN, request.body, contents):
+            raise TooLong(tokens=estimated_tokens(contents), context_tokens=cut_at)
         async with self._queue.turn(request), local.reply_to(request, contents) as reply:
             if reply.error and reply.error.is_too_long:
                 raise TooLong(reply)
@@ -197,7 +178,7 @@ class Dispatcher:
             await record.close()
 
     def _pause_for(self, request: Incoming, contents: Contents) -> Fault | None:
-        return self._back_off.pause(self._remote.model_for(request, contents)) if self._remote else None
+        return self._remote.pause(request, contents) if self._remote else None
 
     def _finish(self, relay: Relay) -> None:
         self._queue.leave(relay.request)
@@ -209,14 +190,3 @@ class Dispatcher:
         with suppress(LedgerError):
             self.gate.ledger.append(served.outcome)
         self._on_served(served)
-
-
-def _fault_of(reply: LaneReply, request: Incoming, contents: Contents) -> Fault | None:
-    """None if the client is to get this reply of the remote's."""
-    error = reply.error
-    # What is missing is then the stored state, or an optional path.
-    if error is None or (error.status == 404 and (contents.state or not request.endpoint.translates)):
-        return None
-    if reply.response.ok and not error.is_too_long:
-        return error.fault() or Fault("an error in place of an answer")
-    return error.fault()

@@ -1,6 +1,7 @@
 """The start of a lane's reply: enough of it to tell an answer from an error."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from contextlib import suppress
 
 import aiohttp
@@ -26,16 +27,18 @@ class LaneFailed(Exception):
 
 
 class LaneReply:
-    """Either `body` holds all of it, or `events` holds its start and `more` gives the rest."""
+    """Either `body` holds all of it, or `batches` gives it piece by piece."""
 
     def __init__(self, response: aiohttp.ClientResponse, outgoing: Outgoing) -> None:
         self.response = response
         self.outgoing = outgoing
         self.body: bytes | None = None
         self.data: Json = {}
-        self.events: list[Event] = []
+        self._events: list[Event] = []
         self.error: LaneError | None = None
-        self.is_event_stream = False
+        self.late_error: LaneError | None = None
+        """One that came after the answer had begun."""
+        self.is_event_stream = self.was_cut = False
         self._splitter = EventSplitter()
 
     async def begin(self, endpoint: Endpoint, streams: bool) -> None:
@@ -52,9 +55,18 @@ class LaneReply:
         elif endpoint.api or not response.ok:
             await self._read_whole()
         else:
-            self.events = await self.more() or []
+            self._events = await self._more() or []
 
-    async def more(self) -> list[Event] | None:
+    async def batches(self) -> AsyncIterator[list[Event]]:
+        """The events as they arrive, from the first. A broken connection ends them, and sets `was_cut`."""
+        yield self._events
+        try:
+            while (events := await self._more()) is not None:
+                yield events
+        except TRANSPORT_ERRORS:
+            self.was_cut = True
+
+    async def _more(self) -> list[Event] | None:
         """None at the end. What is no stream of events comes as one event for each chunk."""
         chunk = await self.response.content.readany()
         if not self.is_event_stream:
@@ -62,24 +74,27 @@ class LaneReply:
         events = self._splitter.feed(chunk)
         if len(self._splitter.unfinished) > MAX_BODY_BYTES:
             raise aiohttp.ClientPayloadError
+        for event in events:
+            if event.is_error:
+                self.late_error = LaneError.of_event(event.data)
         return events if chunk or events else None
 
     async def _begin_stream(self) -> None:
-        while all(event.is_keep_alive for event in self.events):
-            if (events := await self.more()) is None:
+        while all(event.is_keep_alive for event in self._events):
+            if (events := await self._more()) is None:
                 raise LaneFailed(Fault("an empty reply"))
-            self.events = events
+            self._events = events
         if self._is_only_opened():
             with suppress(TimeoutError):
                 async with asyncio.timeout(_AFTER_OPENING_S):
-                    while self._is_only_opened() and (events := await self.more()) is not None:
-                        self.events += events
-        first = next((event for event in self.events if not _says_nothing(event)), None)
+                    while self._is_only_opened() and (events := await self._more()) is not None:
+                        self._events += events
+        first = next((event for event in self._events if not _says_nothing(event)), None)
         if first and first.is_error:
-            self.error = LaneError.of_event(first.data)
+            self.error, self.late_error = LaneError.of_event(first.data), None
 
     def _is_only_opened(self) -> bool:
-        return all(event.is_keep_alive or event.data.get("type") in _OPENING_TYPES for event in self.events)
+        return all(event.is_keep_alive or event.data.get("type") in _OPENING_TYPES for event in self._events)
 
     async def _read_whole(self) -> None:
         response, body = self.response, bytearray()

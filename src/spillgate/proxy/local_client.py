@@ -1,5 +1,6 @@
 """The local lane, as the router calls it."""
 
+import re
 from collections.abc import Callable, Collection
 
 from yarl import URL
@@ -13,8 +14,9 @@ from spillgate.providers import Api
 from spillgate.proxy.contents import Contents, tool_family
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.outgoing.body import Receiver
-from spillgate.proxy.outgoing.form import Form
+from spillgate.proxy.lane_errors import LaneError
+from spillgate.proxy.outgoing.body import Outgoing, Receiver
+from spillgate.proxy.outgoing.form import Correction, Form
 from spillgate.proxy.outgoing.reasoning import Trace
 from spillgate.proxy.refusal import Refusal
 from spillgate.proxy.screening import Screener
@@ -22,6 +24,8 @@ from spillgate.proxy.screening import Screener
 _MOST_ISSUED = 20_000
 # These take any output limit, and stop when the context is full.
 _STOP_AT_CONTEXT = ("llama.cpp", "ollama")
+# llama.cpp's and Ollama's words for an item of Codex's that their Responses API lacks.
+_UNKNOWN_ITEM = re.compile(r"Cannot determine type of 'item'|unknown input item type")
 
 
 class LocalClient(LaneClient):
@@ -72,6 +76,14 @@ class LocalClient(LaneClient):
         status = self._status()
         context = None if status.runtime in _STOP_AT_CONTEXT else status.context_tokens
         return Receiver(model, form, self._own_reasoning, shared_context=context)
+
+    def _correction(
+        self, request: Incoming, contents: Contents, form: Form, outgoing: Outgoing, error: LaneError
+    ) -> Correction | None:
+        has_chat = request.endpoint.translates and "chat" in (self._endpoint.apis or ("chat",))
+        if form.api == "responses" and has_chat and _UNKNOWN_ITEM.search(error.words):
+            return Correction(form._replace(api="chat"))
+        return super()._correction(request, contents, form, outgoing, error)
 
     def _own_reasoning(self, traces: Collection[Trace]) -> set[Trace]:
         own = {trace for trace in traces if hash(trace.value) in self._issued}

@@ -11,8 +11,8 @@ from spillgate.proxy.events import KEEP_ALIVE, Event, error_event
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.json_objects import as_object, decode, encode
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.lane_errors import Fault, LaneError
-from spillgate.proxy.lane_reply import TRANSPORT_ERRORS, LaneFailed, LaneReply
+from spillgate.proxy.lane_errors import Fault
+from spillgate.proxy.lane_reply import LaneFailed, LaneReply
 from spillgate.proxy.refusal import Refusal, error_body
 from spillgate.state.records import Decision, Outcome
 
@@ -37,7 +37,6 @@ class Relay:
         """Why the request went elsewhere than its decision said."""
         self.notes: list[str] = []
         self.answer: Answer | None = None
-        self.stream_error: LaneError | None = None
         self.decision: Decision
 
     async def pass_on(self, lane: LaneClient, reply: LaneReply, record: AnswerRecord) -> web.StreamResponse:
@@ -96,37 +95,27 @@ class Relay:
         self, lane: LaneClient, reply: LaneReply, response: web.StreamResponse, record: AnswerRecord
     ) -> bool:
         """Whether the reply came to its proper end."""
-        translation = reply.outgoing.translation.stream() if reply.outgoing.translation else None
-        events: list[Event] | None = reply.events
-        answer, is_cut = record.answer, False
-        while True:
-            for event in events or ():
-                if event.is_error and reply.error is None:
-                    self.stream_error = LaneError.of_event(event.data)
-            try:
-                if translation is None:
-                    outgoing = events or []
-                elif events is None:
-                    outgoing = translation.end()
-                else:
-                    outgoing = [each for event in events for each in translation.feed(event)]
-            except Exception:
-                return False
-            for event in outgoing:
-                answer.read(event.data)
-            is_last = any(event.is_last for event in outgoing)
-            if is_last or answer.has_finished:
-                await (record.close() if is_last else record.note_content())
-            await self._write(lane, response, outgoing, reply)
-            # Clients hang up as soon as they have the last event.
-            self._has_ended |= is_last
-            if events is None:
-                has_an_end = reply.is_event_stream and self.request.endpoint.api is not None
-                return self._has_ended or answer.has_finished or not (has_an_end or is_cut)
-            try:
-                events = await reply.more()
-            except TRANSPORT_ERRORS:
-                events, is_cut = None, True
+        batches = reply.batches()
+        if reply.outgoing.translation:
+            batches = reply.outgoing.translation.stream().of(batches)
+        try:
+            async for events in batches:
+                for event in events:
+                    record.answer.read(event.data)
+                if is_last := any(event.is_last for event in events):
+                    await record.close()
+                elif record.answer.has_finished:
+                    await record.note_content()
+                await self._write(lane, response, events, reply)
+                # Clients hang up as soon as they have the last event.
+                self._has_ended |= is_last
+        except ConnectionError:
+            raise
+        except Exception:
+            # An event that cannot be translated ends the stream as a cut does.
+            return False
+        names_its_end = reply.is_event_stream and self.request.endpoint.api is not None
+        return self._has_ended or record.answer.has_finished or not (names_its_end or reply.was_cut)
 
     async def _write(
         self, lane: LaneClient, response: web.StreamResponse, events: list[Event], reply: LaneReply

@@ -1,6 +1,7 @@
 """The remote lane, as the router calls it."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 
 from yarl import URL
 
@@ -8,14 +9,18 @@ from spillgate.lanes.http import key_from
 from spillgate.lanes.remote_apis import RemoteApis, bearer
 from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy, Remote
 from spillgate.providers import Api
+from spillgate.proxy.back_off import BackOff
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.lane_errors import LaneError
+from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.lane_reply import LaneFailed, LaneReply
 from spillgate.proxy.outgoing.body import Outgoing, Receiver
 from spillgate.proxy.outgoing.form import Correction, Form
 from spillgate.proxy.outgoing.reasoning import Trace
 from spillgate.proxy.screening import Screener
+
+FIRST_EVENT_TIMEOUT_S = 60
 
 
 class RemoteClient(LaneClient):
@@ -28,6 +33,34 @@ class RemoteClient(LaneClient):
         self._first_api = self._apis.spoken(remote.main_model)[0]
         self._is_capped = remote.daily_tokens is not None
         self._screener = screener
+        self._back_off = BackOff()
+
+    def pause(self, request: Incoming, contents: Contents) -> Fault | None:
+        """Why the remote is being left alone for such a request, if it is."""
+        return self._back_off.pause(self.model_for(request, contents))
+
+    @asynccontextmanager
+    async def answer_to(
+        self, request: Incoming, contents: Contents, has_stand_in: bool
+    ) -> AsyncIterator[LaneReply]:
+        """An answer, or an error about the request. Whatever else comes is a `LaneFailed`."""
+        model, timeout_s = self.model_for(request, contents), self.silence_timeout_s
+        if contents.streams:
+            # With no other lane, a model that thinks long before its first event gets longer on each retry.
+            tries = 0 if has_stand_in else self._back_off.failures(model)
+            timeout_s = min(FIRST_EVENT_TIMEOUT_S * 2**tries, timeout_s)
+        try:
+            async with self.reply_to(request, contents, timeout_s) as reply:
+                if fault := _fault_of(reply, request, contents):
+                    raise LaneFailed(fault)
+                yield reply
+        except LaneFailed as failure:
+            self._back_off.failed(model, failure.fault)
+            raise
+        if reply.late_error and (fault := reply.late_error.fault()):
+            self._back_off.failed(model, fault)
+        elif reply.error is None and request.endpoint.queues:
+            self._back_off.succeeded(model)
 
     def apis(self, contents: Contents, model: str | None) -> tuple[Api, ...] | None:
         return self._apis.spoken(model) if self._apis.are_known else None
@@ -61,3 +94,14 @@ class RemoteClient(LaneClient):
         """A sealed value cannot be classified, so it leaves only if the remote itself issued it."""
         issued = self._screener.issued_by_remote({trace.value for trace in traces})
         return {trace for trace in traces if trace.value in issued}
+
+
+def _fault_of(reply: LaneReply, request: Incoming, contents: Contents) -> Fault | None:
+    """None if the client is to get this reply."""
+    error = reply.error
+    # What is missing is then the stored state, or an optional path.
+    if error is None or (error.status == 404 and (contents.state or not request.endpoint.translates)):
+        return None
+    if reply.response.ok and not error.is_too_long:
+        return error.fault() or Fault("an error in place of an answer")
+    return error.fault()

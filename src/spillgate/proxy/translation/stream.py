@@ -4,7 +4,7 @@ llm-rosetta reads the lane's events and writes the client's. Between the two, th
 order that its writers get right: a start, one block at a time, usage, a finish reason, an end.
 """
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from spillgate.providers import Api
@@ -38,19 +38,24 @@ class StreamTranslation:
         self._blocks = 0
         self._has_started = self._has_ended = False
 
-    def feed(self, event: Event) -> list[Event]:
+    async def of(self, batches: AsyncIterator[list[Event]]) -> AsyncIterator[list[Event]]:
+        async for events in batches:
+            yield [translated for event in events for translated in self._feed(event)]
+        yield self._end()
+
+    def _feed(self, event: Event) -> list[Event]:
+        if self._has_ended:
+            return []
         if event.is_error:
             self._has_ended = True
             return [error_event(self._client, LaneError.of_event(event.data).for_any_client())]
-        if self._has_ended:
-            return []
         events = [] if event.is_keep_alive else self._written(self._read(event.data))
         if event.is_last:
             self._reason = self._reason or "stop"
-            events += self.end()
+            events += self._end()
         return events
 
-    def end(self) -> list[Event]:
+    def _end(self) -> list[Event]:
         """Nothing, if the lane did not finish its answer."""
         if self._has_ended or self._reason is None:
             return []
