@@ -2,7 +2,8 @@ import os
 import subprocess
 
 import pytest
-from support import PUBLIC, SPILLGATE, token
+from samples import fill
+from support import PUBLIC, SPILLGATE, random_text, token
 
 
 def test_files_are_reported_from_the_root_without_their_secrets(repo):
@@ -18,6 +19,30 @@ def test_files_are_reported_from_the_root_without_their_secrets(repo):
     file = {"path": "src/a.py", "secret_class": "secret", "findings": [finding]}
     assert repo.json("classify", "a.py", cwd="src") == {"secret_class": "secret", "files": [file]}
     assert repo.run("classify", "--exclude", "a.py", "--exclude", "*.bin").returncode == 0
+
+
+def test_why_names_what_held_or_cleared_each_value_and_never_shows_one(repo):
+    password = fill("<human>")
+    lines = [
+        f"DB_PASSWORD = '{password}'",
+        "api_key = 'your-key-here'",
+        "password = settings.password",
+        f"old = '{token()}'  # pragma: allowlist secret",
+        f"{random_text(20)}_token = 'a'",
+    ]
+    repo.write({"a.py": "\n".join(lines), ".env.local": f"PASSWORD={password}x"})
+    (file,) = repo.json("classify", "--why", "a.py")["files"]
+    assert [(each["line"], each["is_held"], each["reason"]) for each in file["candidates"]] == [
+        (1, True, "made-up"),
+        (2, False, "asks-for-a-value"),
+        (3, False, "variable"),
+        (4, False, "dismissed"),
+        (5, False, "filler"),
+    ]
+    done = repo.run("classify", "--why", ".", "-", stdin=lines[0])
+    assert done.returncode == 1
+    assert "-:1:16: held by made-up (named-secret, assignment, after `password`). It mixes" in done.stdout
+    assert not any(value in done.stdout for value in (password, token(), random_text(20), "your-key-here"))
 
 
 @pytest.mark.parametrize(("text", "status"), [(PUBLIC, 0), (token(), 1), (" \n", 1)], ids=range(3))

@@ -1,71 +1,85 @@
+"""Each vendor's format against examples that were written apart from its pattern."""
+
 import re
 import subprocess
 import sys
-from random import Random
 
 import pytest
-from hypothesis import HealthCheck, find, settings
-from hypothesis.strategies import from_regex
+from samples import fill
 from support import random_text, token
 
-from spillgate.secrets.detectors.formats import FORMATS
+from spillgate.policy.model import NO_POLICY
+from spillgate.secrets.rules import descriptions
+from spillgate.secrets.rules.files import expanded, rules
+from spillgate.secrets.scan import Scanner
+
+SCANNER = Scanner(NO_POLICY)
+# A class, a count, a fragment, an escape that stands for no letter, or else one letter or digit.
+PART_OF_A_PATTERN = r"\[[^]]+\]|\{[\d,]+\}|<\w+>|\\b|([A-Za-z0-9])"
 
 
-def example(row):
-    """The simplest prefix that the row allows, its long parts and its body made random."""
-    prefix = row.prefix.replace(r"\b", "")
-    for alphabet, count in re.findall(r"(\[[^]]+\])\{(\d\d|[368])[,\d]*\}", prefix):
-        prefix = re.sub(
-            re.escape(f"{alphabet}{{{count}") + r"[,\d]*\}",
-            re.escape(body(alphabet, int(count))),
-            prefix,
-            count=1,
-        )
-    quick = settings(database=None, suppress_health_check=list(HealthCheck))
-    return find(from_regex(prefix, fullmatch=True), bool, settings=quick, random=Random(0)) + body(
-        row.alphabet, row.length
-    )
+def rules_in(text):
+    scan = SCANNER.scan(text.encode())
+    assert not scan.doubts
+    return [match.rule for match in scan.matches]
 
 
-def body(alphabet, length):
-    return random_text(
-        length, length, [char for char in map(chr, range(128)) if re.match(alphabet, char) and char.isalnum()]
-    )
+@pytest.mark.parametrize("rule", rules().formats)
+def test_a_format_is_found_bare_and_its_counter_examples_are_not(rule):
+    entry = rules().formats[rule]
+    assert entry.page.startswith("https://") and entry.examples and entry.counter_examples
+    for example in entry.examples:
+        for seed in range(5):
+            assert rules_in(f"It printed {fill(example, seed)} and quit.")[:1] == [rule], example
+    for example in entry.counter_examples:
+        assert rules_in(fill(example)) == [], example
 
 
-@pytest.mark.parametrize("row", FORMATS, ids=lambda row: row.rule)
-def test_each_format_is_found_bare(classifier, row):
-    assert [hit.rule for hit in classifier().text(f"It printed {example(row)} and quit.").hits] == [row.rule]
+@pytest.mark.parametrize("rule", rules().formats)
+def test_any_misspelling_of_a_pattern_loses_an_example(rule):
+    entry = rules().formats[rule]
+    examples = [fill(example) for example in entry.examples]
+    for pattern in entry.patterns:
+        for part in re.finditer(PART_OF_A_PATTERN, pattern):
+            if part[1]:
+                misspelt = pattern[: part.start()] + "~" + pattern[part.end() :]
+                others = [misspelt, *(other for other in entry.patterns if other != pattern)]
+                search = re.compile("|".join(map(expanded, others))).search
+                assert not all(map(search, examples)), misspelt
+
+
+@pytest.mark.parametrize("name", rules().places)
+def test_a_place_holds_its_example_and_not_its_counter_example(name):
+    place = rules().places[name]
+    assert place.rule in descriptions()
+    assert re.search(expanded(place.pattern), fill(place.example))
+    assert place.rule in rules_in(fill(place.example))
+    assert rules_in(fill(place.counter_example)) == []
 
 
 @pytest.mark.parametrize("damaged", [token()[:-1], token() + "Zq81", "x" + token()], ids=range(3))
-def test_a_token_that_lost_or_gained_characters_is_still_secret(classifier, damaged):
-    assert classifier().text(damaged).secret_class == "secret"
+def test_a_token_that_lost_or_gained_characters_is_still_secret(damaged):
+    assert rules_in(damaged) == ["github-token"]
 
 
-def test_a_short_prefix_inside_encoded_data_is_chance(classifier):
-    key = "sk-" + random_text(32, 1)
-    assert classifier().text(f"{random_text(80, 2)}-{key}-{random_text(80, 3)}").secret_class == "non_secret"
-    assert classifier().text(f"my-new-{key}").secret_class == "secret"
+def test_a_match_is_the_whole_token_however_long():
+    value = fill("ya29.<url64:5000>")
+    assert [match.value for match in SCANNER.scan(f"Use {value} now".encode()).matches] == [value.encode()]
 
 
-def test_the_word_example_makes_no_placeholder(classifier):
-    assert classifier().text("API_KEY=" + "'stg-live-example'").secret_class == "secret"
-    assert classifier().text("AKIA" + "IOSFODNN7" + "EXAMPLE").secret_class == "non_secret"
+def test_the_word_example_makes_no_placeholder():
+    assert rules_in("API_KEY=" + "'stg-live-example'") == ["named-secret"]
 
 
-def test_detect_secrets_is_imported_only_for_a_candidate_and_never_connects(repo):
+def test_a_scan_imports_no_detect_secrets_and_never_connects(repo):
     script = """if True:
         import sys
         events = []
         watched = ("socket.connect", "socket.getaddrinfo")
         sys.addaudithook(lambda name, _: name in watched and events.append(name))
         from spillgate import classify
-        for text in sys.argv[1:]:
-            print(classify(text).secret_class, "detect_secrets" in sys.modules, events)
+        print(classify(sys.argv[1]).secret_class, "detect_secrets" in sys.modules, events)
     """
     telegram = "8123456790:" + "AA" + random_text(33)
-    printed = subprocess.check_output(
-        [sys.executable, "-c", script, token(), telegram], cwd=repo.root, text=True
-    )
-    assert printed.splitlines() == ["secret False []", "secret True []"]
+    printed = subprocess.check_output([sys.executable, "-c", script, telegram], cwd=repo.root, text=True)
+    assert printed == "secret False []\n"

@@ -4,55 +4,20 @@ import base64
 import gzip
 import html
 import json
+import quopri
 import re
-import string
 import textwrap
-import uuid
 import zlib
 from pathlib import Path
-from random import Random
 from urllib.parse import quote, quote_plus
 
 import pytest
+from samples import b64, fill
 
 from spillgate.policy.model import NO_POLICY
-from spillgate.repo.git import Repo
-from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.scan import Scanner
 
-ALNUM = string.ascii_letters + string.digits
-ALPHABETS = {
-    "alnum": ALNUM,
-    "url64": ALNUM + "-_",
-    "base64": ALNUM + "+/",
-    "base32": string.ascii_uppercase + "234567",
-    "symbols": ALNUM + "!#$%&*+^~",
-    "hex": "0123456789abcdef",
-    "lower": string.ascii_lowercase,
-    "digits": string.digits,
-}
-WORDS = ["amber", "breeze", "cobalt", "dune", "ember", "fjord", "glacier", "heron", "indigo", "juniper"]
-MADE_UP = {
-    "human": lambda r: (
-        "".join(r.sample(WORDS, 2)).title() + str(r.randrange(10, 9999)) + r.choice(["", "!", "#"])
-    ),
-    "word": lambda r: "".join(r.sample(WORDS, 2)),
-    "words": lambda r: "-".join(r.sample(WORDS, 3)),
-    "phrase": lambda r: " ".join(r.sample(WORDS, 4)),
-    "uuid": lambda r: str(uuid.UUID(int=r.getrandbits(128))),
-    "login": lambda r: b64("deploy:" + "".join(r.choices(ALNUM, k=16))),
-    "private": lambda r: "PRIVATE KEY",
-    "kind": lambda r: "Secret",
-}
-
-
-def b64(data):
-    return base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
-
-
-def fill(template, r):
-    text = re.sub(r"<(\w+):(\d+)>", lambda m: "".join(r.choices(ALPHABETS[m[1]], k=int(m[2]))), template)
-    text = re.sub(r"<(\w+)>", lambda m: MADE_UP[m[1]](r) if m[1] in MADE_UP else m[0], text)
-    return text.replace("¶", "\n")
+SCANNER = Scanner(NO_POLICY)
 
 
 def framed(text):
@@ -124,47 +89,74 @@ def cases(name):
     return [line for line in lines if not line.startswith("# ")]
 
 
-@pytest.fixture(scope="module")
-def classifier(tmp_path_factory):
-    return Classifier(Repo(tmp_path_factory.mktemp("empty"), is_git=False), NO_POLICY)
+def class_of(text):
+    scan = SCANNER.scan(text.encode() if isinstance(text, str) else text)
+    return "secret" if scan.matches else "unknown" if scan.doubts or scan.is_binary else "non_secret"
 
 
-def carriers_that_give_another(secret_class, classifier, template, seed=0):
-    text = fill(template, Random(f"{seed}{template}"))
-    return [
-        name for name, carry in CARRIERS.items() if classifier.text(carry(text)).secret_class != secret_class
-    ]
+def carriers_that_give_another(secret_class, template, seed=0):
+    text = fill(template, seed)
+    return [name for name, carry in CARRIERS.items() if class_of(carry(text)) != secret_class]
 
 
 @pytest.mark.parametrize("template", cases("secret_kinds.txt"))
-def test_a_secret_is_seen_in_every_carrier(classifier, template):
-    assert carriers_that_give_another("secret", classifier, template) == []
+def test_a_secret_is_seen_in_every_carrier(template):
+    assert carriers_that_give_another("secret", template) == []
 
 
 @pytest.mark.parametrize("template", cases("clean_kinds.txt"))
-def test_a_look_alike_is_clean_in_every_carrier(classifier, template):
-    assert carriers_that_give_another("non_secret", classifier, template) == []
+def test_a_look_alike_is_clean_in_every_carrier(template):
+    assert carriers_that_give_another("non_secret", template) == []
 
 
 @pytest.mark.parametrize("margin", ["# ", "  // "])
 @pytest.mark.parametrize(
     "template", ["- name: DB_PASSWORD¶  value: <human>", "<key>APIKey</key>¶<string><alnum:32></string>"]
 )
-def test_a_binding_over_two_lines_of_a_comment(classifier, margin, template):
-    assert classifier.text(textwrap.indent(fill(template, Random(0)), margin)).secret_class == "secret"
+def test_a_binding_over_two_lines_of_a_comment(margin, template):
+    assert class_of(textwrap.indent(fill(template), margin)) == "secret"
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     "template", ["- name: {}¶  value: <words>", "{}: |¶  <words>", "{}:¶  - <hex:32>", "{} = (¶  '<hex:32>'"]
 )
-def test_a_line_that_was_harmless_is_judged_anew_under_another_name(classifier, template, ending):
-    text = fill(f"first: line¶{template}¶", Random(0)).replace("\n", ending)
+def test_a_line_that_was_harmless_is_judged_anew_under_another_name(template, ending):
+    text = fill(f"first: line¶{template}¶").replace("\n", ending)
     names = ("PASSWORD_FILE", "DB_PASSWORD", "PASSWORD_FILE")
-    classes = [classifier.text(text.format(name)).secret_class for name in names]
+    classes = [class_of(text.format(name)) for name in names]
     assert classes == ["non_secret", "secret", "non_secret"]
 
 
-def test_an_unknown_prefix_with_a_hexadecimal_body(classifier):
-    tokens = [fill("use nimbus_<hex:40> for now", Random(seed)) for seed in range(10_000)]
-    assert [text for text in tokens if classifier.text(text).secret_class != "secret"] == []
+def test_an_unknown_prefix_with_a_hexadecimal_body():
+    tokens = [fill("use nimbus_<hex:40> for now", seed) for seed in range(10_000)]
+    assert [text for text in tokens if class_of(text) != "secret"] == []
+
+
+@pytest.mark.parametrize("indent", [1, None])
+@pytest.mark.parametrize("wrap", [str, tool_result, lambda text: numbered(text, "\t")], ids=range(3))
+@pytest.mark.parametrize(
+    "template",
+    ["API_TOKEN = (¶    '<hex:32>'¶)", "- name: DB_PASSWORD¶  value: <word>", "user,password¶ana,<human>"],
+)
+def test_a_name_and_its_value_on_two_lines_of_a_notebook(template, wrap, indent):
+    def notebook(source):
+        return wrap(json.dumps({"cells": [{"source": source.splitlines(keepends=True)}]}, indent=indent))
+
+    assert class_of(notebook(fill(template))) == "secret"
+    assert class_of(notebook(re.sub("TOKEN|PASSWORD|password", "colour", fill(template)))) == "non_secret"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("template", ["ghp_<alnum:36>", "DB_PASSWORD=<word>", "AKIA<base32:16>"])
+def test_a_value_that_a_mail_program_wrapped_at_any_column(template, ending):
+    for width in range(40, 76):
+        mail = quopri.encodestring(f"Hello\n{'so ' * 30:.{width}} {fill(template)}\nBye\n".encode()).decode()
+        scan = SCANNER.scan(mail.replace("\n", ending).encode())
+        assert any(match.value == fill(template).rpartition("=")[2].encode() for match in scan.matches), width
+
+
+@pytest.mark.parametrize("header", ["id,password", "id,surname,phone"])
+def test_every_row_of_a_long_table_is_a_match(header):
+    rows = [fill(f"{number},<human>,555 0142", number) for number in range(500)]
+    assert len(SCANNER.scan("\n".join([header, *rows]).encode()).matches) == len(rows)

@@ -149,7 +149,7 @@ def test_a_scan_that_runs_out_of_time_is_unknown(classifier, monkeypatch):
 
 
 def test_a_failing_scanner_is_unknown(classifier, monkeypatch):
-    monkeypatch.setattr(layers, "matchers", lambda: 1 / 0)
+    monkeypatch.setattr(layers, "triggers", lambda: 1 / 0)
     assert classifier().text(PUBLIC) == unknown("scan-failed")
 
 

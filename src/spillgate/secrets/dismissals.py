@@ -5,8 +5,7 @@ import re
 from spillgate.errors import Unreadable
 from spillgate.files import decode_text
 from spillgate.repo.trees import GitTree, WorkingTree
-from spillgate.secrets.baseline import BASELINE_NAME, Baseline
-from spillgate.secrets.detectors import emails
+from spillgate.secrets.baseline import Baseline
 from spillgate.secrets.match import Match
 from spillgate.secrets.scan import Scanner
 
@@ -28,10 +27,6 @@ class Dismissals:
         if b"pragma:" in text:
             hidden = self._hidden_lines(path, text.decode(errors="replace"))
             matches = [match for match in matches if match.line not in hidden]
-        if re.fullmatch(emails.ATTRIBUTION_FILES, path):
-            matches = [match for match in matches if match.rule != emails.RULE]
-        if path == BASELINE_NAME:
-            matches = [match for match in matches if not re.fullmatch(b"[0-9a-f]{40}", match.value)]
         return self.baseline.remaining(path, matches) if matches else []
 
     def _hidden_lines(self, path: str, text: str) -> set[int]:

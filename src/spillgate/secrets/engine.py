@@ -3,7 +3,7 @@
 import os
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,8 @@ LONGEST_LITERAL = 128
 """What callers of `literal_matcher` cut a literal to."""
 _MAX_CACHE_BYTES = 50_000_000
 
-Candidate = tuple[int, int, int]
-"""The index of a pattern, and where its match starts (0 unless that was asked for) and ends."""
+Fired = tuple[int, int, int]
+"""The index of a pattern, a zero, and where its match ends. Hyperscan is slow to tell where one starts."""
 
 
 class Matcher(threading.local):
@@ -29,9 +29,9 @@ class Matcher(threading.local):
         self._scan = database.scan
         self._scratch = hyperscan.Scratch(database)
 
-    def search(self, data: bytes) -> list[Candidate]:
+    def search(self, data: bytes) -> list[Fired]:
         """Matches in the order of their ends. It stops once there are `MAX_CANDIDATES`."""
-        found: list[Candidate] = []
+        found: list[Fired] = []
         try:  # noqa: SIM105 - `suppress` would cost as much as scanning a small file.
             self._scan(data, _note, 0, found, self._scratch)
         except hyperscan.ScanTerminated:
@@ -50,33 +50,41 @@ def literal_matcher(literals: Sequence[bytes]) -> Matcher:
     return Matcher(_compile(escaped, [hyperscan.HS_FLAG_CASELESS] * len(escaped)))
 
 
-def cached_matcher(patterns: Sequence[tuple[str, bool]]) -> Matcher:
-    """For spillgate's own patterns only, since the compiled form goes to the user's cache folder.
+def cached_matcher(patterns: Sequence[str]) -> Matcher:
+    """For spillgate's own patterns only, since the compiled form goes to the user's cache folder."""
 
-    Each comes with whether its start is wanted, which is cheap only for simple patterns.
-    """
-    key = zlib.crc32(repr(patterns).encode())
-    path = _cache_folder() / f"{key:08x}.hyperscan"
-    # Hyperscan itself refuses a database of another version or for another processor.
-    with suppress(Unreadable, hyperscan.error):
-        stored = read_regular(path, _MAX_CACHE_BYTES)
-        compiled = stored[4:]
-        if stored.startswith(_checksum(compiled, key)):
-            return Matcher(hyperscan.loadb(compiled, hyperscan.HS_MODE_BLOCK))
-    flags = [hyperscan.HS_FLAG_SOM_LEFTMOST * with_start for _, with_start in patterns]
-    database = _compile([pattern.encode() for pattern, _ in patterns], flags)
-    compiled = hyperscan.dumpb(database)
+    def build() -> bytes:
+        return hyperscan.dumpb(_compile([pattern.encode() for pattern in patterns], [0] * len(patterns)))
+
+    source = "\n".join(patterns).encode()
+    try:
+        return Matcher(hyperscan.loadb(cached(source, ".hyperscan", build), hyperscan.HS_MODE_BLOCK))
+    except hyperscan.error:  # It refuses a database of another version or for another processor.
+        return Matcher(hyperscan.loadb(_stored(source, ".hyperscan", build()), hyperscan.HS_MODE_BLOCK))
+
+
+def cached(source: bytes, suffix: str, build: Callable[[], bytes]) -> bytes:
+    """What `build` makes of `source`, from the user's cache folder if it is there and whole."""
+    with suppress(Unreadable):
+        stored = read_regular(_cache_path(source, suffix), _MAX_CACHE_BYTES)
+        if stored.startswith(_checksum(source, stored[4:])):
+            return stored[4:]
+    return _stored(source, suffix, build())
+
+
+def _stored(source: bytes, suffix: str, built: bytes) -> bytes:
+    path = _cache_path(source, suffix)
     with suppress(OSError):
         if path.is_absolute():  # With no home folder, it would land in the repository.
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with replacing(path, 0o600) as file:
-                file.write(_checksum(compiled, key) + compiled)
-    return Matcher(database)
+                file.write(_checksum(source, built) + built)
+    return built
 
 
-def _checksum(compiled: bytes, key: int) -> bytes:
-    """It covers the patterns too, so a whole file that was made from other ones is refused as well."""
-    return zlib.crc32(compiled, key).to_bytes(4)
+def _checksum(source: bytes, built: bytes) -> bytes:
+    """It covers the source too, so a whole file that was made from another one is refused as well."""
+    return zlib.crc32(built, zlib.crc32(source)).to_bytes(4)
 
 
 def _compile(expressions: list[bytes], flags: list[int]) -> hyperscan.Database:
@@ -85,6 +93,6 @@ def _compile(expressions: list[bytes], flags: list[int]) -> hyperscan.Database:
     return database
 
 
-def _cache_folder() -> Path:
+def _cache_path(source: bytes, suffix: str) -> Path:
     base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
-    return Path(os.path.expanduser(base), "spillgate")
+    return Path(os.path.expanduser(base), "spillgate", f"{zlib.crc32(source):08x}{suffix}")

@@ -1,30 +1,20 @@
-"""A payload and everything wrapped inside it, as texts with the places where detectors should look."""
+"""A payload and everything wrapped inside it, as texts with the places where finders should look."""
 
 import time
 from bisect import bisect_right
 from codecs import BOM_BE, BOM_LE, BOM_UTF8
 from collections import deque
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 
 from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text
-from spillgate.secrets.decode.blobs import RANDOM_RUN, TRIGGERS, is_bare_run, is_long_run, read_blobs
+from spillgate.secrets.decode.blobs import RANDOM_RUN, is_digest, is_further_line, is_long_run, read_blobs
 from spillgate.secrets.decode.containers import is_container, unpack
-from spillgate.secrets.decode.escapes import ESCAPES, Unescaped, unescape
-from spillgate.secrets.detectors import (
-    bindings,
-    commands,
-    contexts,
-    emails,
-    formats,
-    nearby,
-    shapes,
-    tables,
-    vendors,
-)
-from spillgate.secrets.detectors.base import Span, compiled
-from spillgate.secrets.engine import MAX_CANDIDATES, Candidate, Matcher, cached_matcher
+from spillgate.secrets.decode.escapes import Unescaped, unescape
+from spillgate.secrets.engine import MAX_CANDIDATES, Fired, Matcher
+from spillgate.secrets.text import Span, compiled
+from spillgate.secrets.triggers import triggers
 
 MAX_DEPTH = 12
 MAX_GROWTH = 24
@@ -32,32 +22,8 @@ _SPARE_BYTES = 2_000_000
 _LAYER_OVERHEAD = 64
 _SPARE_SECONDS = 2.0
 _SECONDS_PER_BYTE = 0.3e-6
-
-# Where two claim the same bytes, the earlier one names the finding.
-DETECTORS = (
-    *shapes.KEY_DETECTORS,
-    *formats.DETECTORS,
-    *shapes.DETECTORS,
-    *tables.DETECTORS,
-    vendors.DETECTOR,
-    *contexts.DETECTORS,
-    *commands.DETECTORS,
-    *bindings.DETECTORS,
-    nearby.DETECTOR,
-    emails.DETECTOR,
-)
+_ENDS_BETWEEN_CLOCKS = 16
 _NO_ESCAPES = Unescaped([], [])
-_FIRST_ESCAPE = len(DETECTORS)
-_NEARBY = DETECTORS.index(nearby.DETECTOR)
-_UNSEEN_VENDOR = DETECTORS.index(vendors.DETECTOR)
-
-
-@cache
-def matchers() -> tuple[Matcher, Matcher]:
-    """One for detectors and escapes, one for encoded runs. Compiled as one, they take half as long again."""
-    patterns = [(detector.trigger, not detector.reach) for detector in DETECTORS]
-    patterns += [(escape.trigger, False) for escape in ESCAPES]
-    return cached_matcher(patterns), cached_matcher([(trigger, False) for trigger in TRIGGERS])
 
 
 class Layer:
@@ -68,14 +34,9 @@ class Layer:
         self.parent = parent
         self._origin = origin
         self.depth: int = parent.depth + 1 if parent else 0
-        self.candidates: list[Candidate] = []
+        self.fired: dict[int, list[int]] = {}
+        """For the index of each finder whose trigger matched, where the matches end."""
         self.unescaped = _NO_ESCAPES
-
-    def locate(self, position: int) -> int:
-        """The position in the payload: exact to the line, and the start of anything encoded."""
-        if not self.parent:
-            return position
-        return self.span_in_payload(position, position)[0]
 
     def span_in_payload(self, start: int, end: int) -> Span:
         """The bytes of the payload that these came from."""
@@ -119,7 +80,14 @@ class Layers:
         self._deadline = 0.0
         self.doubts: list[Unreadable] = []
 
-    def is_overdue(self) -> bool:
+    def in_time(self, ends: list[int]) -> Iterator[int]:
+        """The ends, for as long as there is time to look at them."""
+        for start in range(0, len(ends), _ENDS_BETWEEN_CLOCKS):
+            if self._is_overdue():
+                return
+            yield from ends[start : start + _ENDS_BETWEEN_CLOCKS]
+
+    def _is_overdue(self) -> bool:
         """Text that is nothing but near misses is slow to confirm. Past its processor time it is a doubt."""
         # The clock starts here, since reading it is a system call that most files can do without.
         now = time.thread_time()
@@ -138,22 +106,24 @@ class Layers:
                 self.doubts.append(doubt)
             yield layer
             if self._pending:
-                self.is_overdue()
+                self._is_overdue()
 
     def _open(self, layer: Layer) -> None:
         data = layer.data
-        for_detectors, for_runs = matchers()
-        found = self._search(for_detectors, data)
-        if found:
-            layer.candidates = [candidate for candidate in found if candidate[0] < _FIRST_ESCAPE]
+        finders, _, for_finders, for_runs = triggers()
+        escapes = []
+        for index, _, end in self._search(for_finders, data):
+            if index < len(finders):
+                layer.fired.setdefault(index, []).append(end)
+            else:
+                escapes.append((end - 1, index - len(finders)))
         if is_container(data):
             for content in unpack(data, max(self._room, 0)):
                 self._add(Layer(content, layer, (0, len(data))))
             # Unless it is text that only starts like one, undoing escapes would just damage it.
             if _as_utf8(data)[1]:
                 return
-        if len(found) > len(layer.candidates) or b"\\" in data:
-            escapes = [(end - 1, index - _FIRST_ESCAPE) for index, _, end in found if index >= _FIRST_ESCAPE]
+        if escapes or b"\\" in data:
             unescaped = unescape(data, escapes)
             if unescaped.pieces:
                 self._add(Layer(unescaped.joined(), layer))
@@ -163,23 +133,24 @@ class Layers:
         if not is_repeated and (runs := self._search(for_runs, data)):
             self._decode(layer, runs)
 
-    def _search(self, matcher: Matcher, data: bytes) -> list[Candidate]:
+    def _search(self, matcher: Matcher, data: bytes) -> list[Fired]:
         found = matcher.search(data)
         if len(found) >= MAX_CANDIDATES:
             self.doubts.append(Unreadable(f"has more than {MAX_CANDIDATES:,} places to examine"))
         return found
 
-    def _decode(self, layer: Layer, runs: list[Candidate]) -> None:
-        layer.candidates += [
-            (_NEARBY, 0, end) for kind, _, end in runs if kind == RANDOM_RUN and is_bare_run(layer.data, end)
-        ]
-        triggers = [
+    def _decode(self, layer: Layer, runs: list[Fired]) -> None:
+        data = layer.data
+        runs = [run for run in runs if run[0] != RANDOM_RUN or not is_digest(data, run[2])]
+        if ends := [end for kind, _, end in runs if kind == RANDOM_RUN and not is_further_line(data, end)]:
+            for index in triggers().at_random_runs:
+                layer.fired[index] = sorted(layer.fired.get(index, []) + ends)
+        encoded = [
             (kind, end - 1)
             for kind, _, end in runs
-            if (kind != RANDOM_RUN or is_long_run(layer.data, end)) and not layer.is_escaped(end - 1)
+            if (kind != RANDOM_RUN or is_long_run(data, end)) and not layer.is_escaped(end - 1)
         ]
-        layer.candidates += [(_UNSEEN_VENDOR, 0, last + 1) for kind, last in triggers if kind == RANDOM_RUN]
-        for blob in read_blobs(layer.data, triggers):
+        for blob in read_blobs(data, encoded):
             for content in blob.contents:
                 for form in dict.fromkeys((content, _as_utf8(content)[0])):
                     self._add(Layer(form, layer, (blob.start, blob.end)))

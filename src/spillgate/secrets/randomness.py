@@ -26,7 +26,7 @@ def words(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(text)]
 
 
-def looks_random(text: str, *, wordiness: float = 0.5) -> bool:
+def looks_random(text: str, wordiness: float = 0.5) -> bool:
     """Whether less than that share of the letters and digits spells words, runs or filler."""
     segments = _SEGMENT.findall(text, 0, _SAMPLE)
     written = sum(map(_written_halves, segments)) / 2
@@ -37,7 +37,7 @@ def is_jumble(value: str) -> bool:
     """Generated passwords hold brackets and operators too, but hardly any words."""
     letters = re.sub(r"[^A-Za-z0-9]", "", value)
     is_mixed = letters not in (letters.lower(), letters.upper())
-    return is_mixed and len(letters) >= max(8, len(value) * 0.55) and looks_random(letters, wordiness=0.4)
+    return is_mixed and len(letters) >= max(8, len(value) * 0.55) and looks_random(letters, 0.4)
 
 
 def is_filler(text: str) -> bool:
@@ -56,6 +56,8 @@ def _written_halves(segment: str) -> int:
     if segment.isdigit():
         return len(segment)
     parts = words(segment)
+    if sum(map(str.isdigit, parts)) >= 3:  # Between scattered digits, short words are chance.
+        return 2 * sum(len(part) for part in parts if len(part) > 6 and _is_pronounceable(part))
     if len(parts) == 1 and len(segment) <= 4:  # An abbreviation.
         return 2 * len(segment)
     # Three letters spell a word by chance too often to count in full.

@@ -6,13 +6,20 @@ from typing import NamedTuple
 
 from spillgate.errors import Unreadable
 from spillgate.policy.model import Policy
-from spillgate.secrets import scanner
+from spillgate.secrets.allowances import Allowances
+from spillgate.secrets.candidate import LONGEST_JUDGED, Candidate
 from spillgate.secrets.decode.containers import Sealed
-from spillgate.secrets.layers import Layers, matchers
+from spillgate.secrets.find.team import team_matches, without_own_patterns
+from spillgate.secrets.judge import Ruling, judge
+from spillgate.secrets.layers import Layer, Layers
 from spillgate.secrets.match import Match, canonical
+from spillgate.secrets.text import compiled
+from spillgate.secrets.triggers import triggers
+from spillgate.secrets.vocabulary import Grade
 
 MASK = "***"
 _MOST_MASKING_ROUNDS = 4
+_REST_OF_VALUE = r"[\w+/=.~%-]*"
 
 Search = Callable[[bytes], Iterable[tuple[str, int, int]]]
 """Gives the rule, start and end of each thing that it finds in a text."""
@@ -42,14 +49,13 @@ class Scanner:
     def __init__(
         self, policy: Policy, *stricter: Policy, is_own_address: Callable[[str], bool] = lambda _: False
     ) -> None:
-        self._is_own_address = is_own_address
-        self._old = {wanted: scanner.Scanner(policy, with_emails=wanted) for wanted in (True, False)}
+        self._allowances = Allowances(policy, is_own_address)
         patterns = (entry for each in (policy, *stricter) for entry in each.secret_patterns.items())
-        self._old[True]._patterns = self._old[False]._patterns = list(dict.fromkeys(patterns))
+        self._patterns = list(dict.fromkeys(patterns))
 
     def warm(self) -> None:
         """Load the patterns now, so that neither the next payload nor each forked worker has to."""
-        matchers()
+        triggers()
 
     def scan(
         self,
@@ -58,18 +64,24 @@ class Scanner:
         *,
         personal: bool = True,
         also: Search | None = None,
+        keep: Callable[[bytes], bool] = lambda _: True,
         limit: int | None = None,
     ) -> Scan:
         """Never raises: what went wrong is among the doubts, and so is reaching `limit` matches.
 
         `path` says that this is a repository's file. `also` is run on each decoded form of the payload.
+        A value that `keep` refuses is no match.
         """
         try:
-            layers = Layers(self._old[True].without_own_patterns(path, data) if path else data)
-            found = list(islice(self._found(layers, personal, also), limit))
+            layers = Layers(without_own_patterns(self._patterns, path, data) if path else data)
+            found = list(
+                islice((each for each in self._found(layers, path, personal, also) if keep(each[3])), limit)
+            )
             if len(found) == limit:
                 layers.doubts.append(Unreadable(f"has {limit:,} findings or more"))
-            return Scan(layers.text, _placed(found, layers.text), layers.doubts, layers.is_binary)
+            return Scan(
+                layers.text, placed(found, layers.text) if found else [], layers.doubts, layers.is_binary
+            )
         except Exception as error:
             return Scan(data, [], [ScanFailed(error)], False)
 
@@ -86,13 +98,62 @@ class Scanner:
             text = masked(scan.text, scan.matches)
         return MASK
 
-    def _found(self, layers: Layers, personal: bool, also: Search | None) -> Iterator[_Found]:
+    def rule_on(self, found: Candidate, path: str | None) -> Ruling:
+        """The judge's ruling, unless the policy or the repository allows the value."""
+        ruling = judge(found)
+        reason = self._allowances.reason(found, path) if ruling.is_held else None
+        return Ruling(False, reason) if reason else ruling
+
+    def _found(
+        self, layers: Layers, path: str | None, personal: bool, also: Search | None
+    ) -> Iterator[_Found]:
         for layer in layers:
-            for start, rule, value, end in self._old[personal].findings_in(layer, layers):
-                if rule != "email" or not self._is_own_address(value.decode(errors="replace").lower()):
-                    yield start, end, rule, value
-            for rule, start, end in also(layer.data) if also else ():
-                yield *layer.span_in_payload(start, end), rule, layer.data[start:end]
+            data = layer.data
+            found = [self._held(layer, layers, path, personal)] if layer.fired else []
+            if self._patterns:
+                found.append(self._of_team(layer, layers))
+            for source in (*found, also(data)) if also else found:
+                for rule, start, end in source:
+                    yield *layer.span_in_payload(start, end), rule, data[start:end]
+
+    def _held(
+        self, layer: Layer, layers: Layers, path: str | None, personal: bool
+    ) -> Iterator[tuple[str, int, int]]:
+        claimed = bytearray()
+        for found in candidates(layer, layers):
+            start, end = found.start, found.end
+            is_personal = found.grade is Grade.PERSONAL
+            if (is_personal and not personal) or (
+                claimed and claimed.find(1, start, end) >= 0 and found.link != "row"
+            ):
+                continue
+            if self.rule_on(found, path).is_held:
+                if (
+                    end - start >= LONGEST_JUDGED
+                    and not is_personal
+                    and (rest := compiled(_REST_OF_VALUE).match(layer.data, end))
+                ):
+                    end = rest.end()
+                claimed = claimed or bytearray(len(layer.data))
+                claimed[start:end] = b"\1" * (end - start)
+                yield found.rule, start, end
+
+    def _of_team(self, layer: Layer, layers: Layers) -> Iterator[tuple[str, int, int]]:
+        try:
+            for name, start, end in team_matches(self._patterns, layer.data):
+                if not self._allowances.is_fake(layer.data, start, end):
+                    yield name, start, end
+        except Unreadable as doubt:
+            layers.doubts.append(doubt)
+
+
+def candidates(layer: Layer, layers: Layers) -> Iterator[Candidate]:
+    """Running out of time is added to the doubts of `layers`."""
+    for index, ends in sorted(layer.fired.items()):
+        for found in triggers().finders[index].find(layer.data, layers.in_time(ends)):
+            # An escaped line break would read as part of an address, so that waits for the plainer layer.
+            if found.link != "address" or not layer.is_escaped(found.start):
+                yield found
 
 
 def masked(text: bytes, matches: Iterable[Match]) -> str:
@@ -106,7 +167,7 @@ def masked(text: bytes, matches: Iterable[Match]) -> str:
     return b"".join([*parts, text[done:]]).decode(errors="replace")
 
 
-def _placed(found: list[_Found], text: bytes) -> list[Match]:
+def placed(found: list[_Found], text: bytes) -> list[Match]:
     """In the order of the text, and each once, however many layers showed it."""
     matches: list[Match] = []
     ends: dict[bytes, int] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from spillgate.secrets.decode.containers import is_container
-from spillgate.secrets.detectors.base import compiled
+from spillgate.secrets.text import compiled
 
 _BASE64 = "[A-Za-z0-9+/_-]"
 _ALPHABET = (string.ascii_letters + string.digits + "+/_-").encode()
@@ -30,6 +30,7 @@ _TEXT_RUN = f"{_RARE}{_DIGIT}{{0,3}}(?:{_TEXT_QUARTET}){{3}}{_DIGIT}{{2}}{_RUN_E
 _HEX_RUN = "(?:[2-7][0-9a-fA-F]){10}[0-9a-fA-F]*(?:[^0-9a-fA-F]|$)"
 _RANDOM_RUN = f"{_RARE}[a-z]{{0,2}}[A-Z0-9]{_DIGIT}*{_SEAM}{_DIGIT}*(?:{_SEAM}|[0-9]{{4}}){_RUN_END}"
 _SPACED_HEX = r"(?:[2-7][0-9a-fA-F](?:[ :]|, ?0x| 0x)){8}|[0-9]{4}:? +(?:[0-9a-f]{2} ?){8}"
+_DIGEST = r"sha(?:256[-=:][\w+/-]{,64}|(?:384|512)-[\w+/]{,86})"
 _WIDE = r"(?:^|[^\x00]|[^\t-~]\x00)(?:[\t-~]\x00){8}"
 
 
@@ -45,10 +46,20 @@ def is_long_run(data: bytes, end: int) -> bool:
     return len(tail) >= 29 and 0 not in tail.translate(_IN_RUN) and not tail.islower()
 
 
-def is_bare_run(data: bytes, end: int) -> bool:
-    """Whether a match of `RANDOM_RUN` has no prefix, as ids mostly do."""
-    lead = data[max(end - 100, 0) : end - 1].rstrip(_ALPHABET[:-2])
-    return not (lead.endswith((b"_", b"-")) and lead[-2:-1].isalpha())
+def is_digest(data: bytes, end: int) -> bool:
+    """Whether a match of `RANDOM_RUN` is in a digest that says so, as on each line of a lock file."""
+    label = data.rfind(b"sha", max(end - 100, 0), end)
+    return label >= 0 and compiled(_DIGEST).fullmatch(data, label, end - 1) is not None
+
+
+def is_further_line(data: bytes, end: int) -> bool:
+    """Whether a match of `RANDOM_RUN` ends a later line of wrapped base64, as in a certificate."""
+    above, _, line = data[max(end - 130, 0) : end - 1].rpartition(b"\n")
+    return (
+        len(above) >= 40
+        and len(line) >= 60
+        and 0 not in (above.rstrip()[-40:] + line.strip()).translate(_IN_RUN)
+    )
 
 
 def _encoded_run(data: bytes, position: int, floor: int) -> Blob:

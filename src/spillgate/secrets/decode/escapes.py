@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from spillgate.secrets.detectors.base import Span, compiled, end_of_line
+from spillgate.secrets.text import MARGIN, Span, compiled, end_of_line
 
 # What the codec cannot undo: a run of Unicode units, or a backslash with what it escapes if that is known.
 _UNUSUAL = (
@@ -20,6 +20,10 @@ _ENTITY = (
     r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|quot|apos|lt|gt|nbsp|commat|colon|equals|sol|lowbar|period);"
 )
 _JOIN = r"[\"'] ?[+.] ?[\"']"
+# A notebook keeps a cell as a list of its lines.
+_NEXT_LISTED_LINE = rf'\\n",(?: |\r?\n{MARGIN})?"'
+# Quoted-printable breaks a line that would pass 76 characters with an equals sign.
+_SOFT_BREAK = r"[^\n]{64}=\r?\n"
 _SHELL_QUOTE = "'\"'\"'"
 # Of a minified line, only the surroundings of its escapes come again. They end where a list or an object
 # has a new string, which is never inside a token or a JSON string.
@@ -36,6 +40,8 @@ _Stretch = tuple[int, int, dict[int, None]]
 
 def _without_backslashes(text: bytes) -> bytes:
     """The codec is ten times as fast as a pattern, but knows only Python's escapes and warns of others."""
+    if b'\\n",' in text:
+        text = compiled(_NEXT_LISTED_LINE).sub(rb"\\n", text)
     return codecs.escape_decode(compiled(_UNUSUAL).sub(_for_codec, text))[0]
 
 
@@ -65,6 +71,10 @@ def _without_entities(text: bytes) -> bytes:
     )
 
 
+def _without_quoted_printable(text: bytes) -> bytes:
+    return binascii.a2b_qp(text) if compiled(r"=3D|=\r?\n").search(text) else text
+
+
 class Escape(NamedTuple):
     trigger: str
     undo: Callable[[bytes], bytes]
@@ -75,7 +85,7 @@ ESCAPES = (
     Escape(_ENTITY, _without_entities),
     Escape(r"%(?:[2-7CDE][0-9A-F]|[2-7][a-f]|0[9AaDd])", _without_percents),
     Escape(rf"[A-Za-z0-9_-]{_JOIN}[A-Za-z0-9_-]", lambda text: compiled(_JOIN).sub(b"", text)),
-    Escape("=3D", binascii.a2b_qp),
+    Escape(f"=3D|{_SOFT_BREAK}", _without_quoted_printable),
     # Quotes within quotes, as CSV and shells write them.
     Escape(r'[=:,(> ]""[A-Za-z0-9]', lambda text: text.replace(b'""', b'"')),
     Escape(_SHELL_QUOTE, lambda text: text.replace(_SHELL_QUOTE.encode(), b"'")),
@@ -131,7 +141,7 @@ def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
     end, line_end = 0, -1
     for position, kind in marks:
         if position > line_end:
-            start, line_end = data.rfind(b"\n", 0, position) + 1, end_of_line(data, position)
+            start, line_end = data.rfind(b"\n", 0, position) + 1, _end_of_joined_lines(data, position)
             end = line_end
             if end - start > _CONTEXT:
                 start, end = _cut_out(data, position, start, line_end)
@@ -146,6 +156,21 @@ def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
         if kind != _BACKSLASH:
             stretches[-1][2][kind] = None
     return stretches
+
+
+def _end_of_joined_lines(data: bytes, position: int) -> int:
+    end = end_of_line(data, position)
+    while data.endswith((b'",', b'",\r', b"=", b"=\r"), 0, end) and _goes_on(data, end):
+        end = end_of_line(data, end + 1)
+    return end
+
+
+def _goes_on(data: bytes, end: int) -> bool:
+    """Whether a notebook or a mail program broke the line that ends here. Base64 may end in `=` too."""
+    above, _, line = data[max(end - 100, 0) : end].replace(b"\r", b"").rpartition(b"\n")
+    is_base64 = not above.endswith(b"=") and compiled(r"\W*[\w+/-]+=+").fullmatch(line)
+    is_wrapped = 64 < len(line) <= 78 and line.endswith(b"=") and not is_base64
+    return end < len(data) and (is_wrapped or line.endswith(b'\\n",'))
 
 
 def _cut_out(data: bytes, position: int, start: int, end: int) -> Span:

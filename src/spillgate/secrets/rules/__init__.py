@@ -22,7 +22,7 @@ _PERSONAL = {
 _GENERIC = {
     "named-secret": "A value beside a name such as `password` or `api_key`.",
     "vendor-token": "A short prefix and a long random body, like the keys of most vendors.",
-    "jwt": "A signed JSON Web Token.",
+    "jwt": "A JSON Web Token.",
     "url-password": "A password or token in a URL or a connection string.",
     "signed-url": "The signature of a URL that grants access to whoever has it.",
     "auth-header": "The credential of an HTTP Authorization header.",
@@ -51,10 +51,12 @@ def kind_of(rule: str) -> Kind | None:
 
 def descriptions() -> dict[str, Description]:
     """Every built-in rule, by its id."""
-    from spillgate.secrets.detectors.formats import FORMATS
+    from spillgate.secrets.rules.files import rules
 
     return {
-        **{row.rule: Description("format", "A credential in its vendor's format.") for row in FORMATS},
+        **{
+            rule: Description("format", entry.sentence, entry.page) for rule, entry in rules().formats.items()
+        },
         **{rule: Description("generic", sentence) for rule, sentence in _GENERIC.items()},
         **{rule: Description("personal", sentence) for rule, sentence in _PERSONAL.items()},
     }

@@ -1,8 +1,11 @@
 """A team's own `secret_patterns`."""
 
+import json
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from spillgate.errors import Unreadable
+from spillgate.files import decode_text
 from spillgate.policy.patterns import compile_pattern
 
 _SECONDS = 0.25
@@ -16,6 +19,22 @@ def team_matches(patterns: Sequence[tuple[str, str]], data: bytes) -> Iterator[t
         yield from _matches(name, pattern, text)
         if "$" in pattern and "\r" in text:  # `$` knows only line feeds.
             yield from _matches(name, pattern, text.replace("\r", "\n"))
+
+
+def without_own_patterns(patterns: Sequence[tuple[str, str]], path: str, data: bytes) -> bytes:
+    """A file as it is, but a policy with the text of its patterns blanked: one often matches itself."""
+    if not patterns or not path.endswith(".json"):
+        return data
+    try:
+        text = decode_text(data)
+    except Unreadable:
+        return data
+    if '"secret_patterns"' not in text or '"secret_globs"' not in text:
+        return data
+    for part, is_ascii in product({part for entry in patterns for part in entry}, (True, False)):
+        literal = json.dumps(part, ensure_ascii=is_ascii)
+        text = text.replace(literal, " " * len(literal))
+    return text.encode()
 
 
 def _matches(name: str, pattern: str, text: str) -> Iterator[tuple[str, int, int]]:

@@ -1,3 +1,0 @@
-from spillgate.secrets.vocabulary import Grade, grade
-
-__all__ = ["Grade", "grade"]

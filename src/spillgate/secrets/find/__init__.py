@@ -1,0 +1,1 @@
+"""Finding candidates. Nothing here decides whether one is a secret."""

@@ -1,0 +1,169 @@
+"""A telling name bound to a value, in any syntax."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+
+from spillgate.secrets.candidate import Candidate, Finder, Link, Syntax, clusters
+from spillgate.secrets.randomness import is_jumble
+from spillgate.secrets.text import MARGIN, QUOTE, Span, compiled, line_before, without_grep_context
+from spillgate.secrets.vocabulary import Grade, any_word, grade, word_list
+
+_NAME_CHARACTERS = (string.ascii_letters + string.digits + "_.-").encode()
+_LONGEST_NAME = 80
+_REACH = 140
+
+_CLOSE = QUOTE + r"?\]?\*{0,2}"
+_NEXT_LINE = r"\r?\n" + MARGIN
+_TYPE = (
+    r"(?:(?:\??: ?&?(?:'static )?| )(?:Final\[|Optional\[)?"
+    r"(?:[Ss]tr(?:ing)?|SecretStr|Final)(?:\]|\?| \| None)?|\[[0-9]*\])"
+)
+_OPERATOR = r"(?:=>|[!=]==?|(?::{1,3}|[?.+]|\|\|)?=|<-|->|:-?|\xef\xbc\x9a)"
+_VALUE_KEY = (
+    QUOTE + r"?(?i:(?:parameter|secret|android:)?value|default|content|--body)" + QUOTE + "? *[=: ] *"
+)
+
+
+# Each of these stands between a name and its value.
+_ASSIGNS = rf"{_CLOSE}\)?{_TYPE}?[ \t]*{_OPERATOR}\*{{0,2}}[ \t]*(?:[|>]-?{_NEXT_LINE}|(?:&[a-z]+|!!str) )?"
+_PAIRS = rf"{QUOTE}?(?:,|\]| \{{)?[ \t]*(?:{_NEXT_LINE}(?:type *= *string{_NEXT_LINE})?)?{_VALUE_KEY}"
+_TAGS = rf"{QUOTE}?(?:</[a-z]+>(?:{_NEXT_LINE})?<(?:string|td|value))?>(?:<!\[CDATA\[|{_NEXT_LINE})?"
+_SAYS = rf"{_CLOSE}(?: for(?: [A-Za-z0-9_.@-]+){{1,3}}(?:: ?| is )| (?:is|was|to)(?: now| set to)?:? )"
+_FOLLOWS = rf"{_CLOSE}[ \t]+(?:\| +)?"
+_LISTS = rf"{_CLOSE}[ \t]*[:=] ?(?:[\[(]?{_NEXT_LINE} |[\[(])"
+_PASSES = rf"{QUOTE}?(?:[\])]? ?(?:\|\||\?\?|\?:|or) |, ?(?:default=)?|\()"
+
+# Names and values also meet by chance, in prose, lists and calls. So each link has the most that a name can
+# count for: with a quoted value, and with a bare one.
+_LINKS: tuple[tuple[Link, str, Grade, Grade], ...] = (
+    ("assignment", _ASSIGNS, Grade.SURE, Grade.SURE),
+    ("pair", _PAIRS, Grade.SURE, Grade.SURE),
+    ("element", _TAGS, Grade.SURE, Grade.SURE),
+    ("sentence", _SAYS, Grade.LIKELY, Grade.LIKELY),
+    ("space", _FOLLOWS, Grade.LIKELY, Grade.LIKELY),
+    ("list", _LISTS, Grade.LIKELY, Grade.WEAK),
+    ("argument", _PASSES, Grade.LIKELY, Grade.NONE),
+)
+
+_WRAPPER = r"(?:Secret(?:Str)?|Some|(?:new )?String(?:::from)?|Buffer\.from|\[\]byte)\("
+_OPENING = rf"(?:{_WRAPPER})?(?:[bruL@]|r#|\"\"|'')?"
+_SCHEME = r"(?:(?:Bearer|bearer|Token|token|ApiKey|Bot|SSWS|OAuth|FlyV1) )?"
+_QUOTED = (
+    rf"{_OPENING}(?P<quote>{QUOTE}){_SCHEME}(?P<value>(?!(?P=quote))"
+    r"(?:[^\s\"'`\\]{256}|[^\n]{1,256}?(?=(?P=quote)(?![A-Za-z0-9]))|[^\s\"'`\\]{12,}(?=\\?(?:\r?\n|$))))"
+)
+# One that a backslash cuts short is left to the layer in which that escape is undone.
+_BARE = _SCHEME + r"(?P<value>[^\s\"'`\\]{1,256}+)(?!\\\S)"
+_NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&(?:#\d+|lt|gt|quot);|</|\]\]>|;$"
+_END_OF_SETTING = r"[ \t]*(?:[\r\n]|$|(?<= )#)"
+
+
+def _stems(*lists: str) -> str:
+    """Of those words, the ones that do not end in another."""
+    found = {word for name in lists for word in word_list(name)}
+    return (
+        "(?i:"
+        + "|".join(sorted(w for w in found if not any(w[at:] in found for at in range(1, len(w)))))
+        + ")"
+    )
+
+
+def binding_finders() -> list[Finder]:
+    """The triggers leave out most code and prose, by a first look at the value."""
+    rest_of_name = r"(?:[A-Z0-9_.-][A-Za-z0-9_.-]*)?"
+    any_link = "(?:" + "|".join(pattern for _, pattern, _, _ in _LINKS) + ")"
+    plain_link = f"(?:{_ASSIGNS}|{_PAIRS}|{_TAGS})"
+    seam, goes_on = "[A-Z][a-z]{1,2}[A-Z]", r"[^\s\"'`(),;]"
+    mixed = (
+        rf"[A-Za-z_.!#$%&*+/@^~=-]*(?:[0-9]|{seam}[A-Za-z]*{seam}|[a-z][A-Z]{{2,}}[a-z]|[A-Za-z][!#$%&*@^~])"
+    )
+    no_template = r"(?:[^\"'`\n{$<]|[{$<][^\"'`\n{| ])"
+    words = rf"{QUOTE}{no_template}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}}(?:[\s<;\"']|$)"
+    value = f"(?:{_OPENING}{QUOTE})?{_SCHEME}"
+    telling = _stems("password", "token", "short")
+    triggers = (
+        f"{telling}[A-Z0-9_]*{plain_link}{_OPENING}(?:{words})",
+        f"{telling}{rest_of_name}{any_link}{value}(?:{mixed}{goes_on}{{3}}|{goes_on}{{4}}{mixed})",
+        f"{_stems('key')}{rest_of_name}{any_link}(?:{value}{mixed}{goes_on}{{8}}|{QUOTE}[A-Za-z]{{24}})",
+        f"(?i:{any_word('granting')}[_. -]key)[A-Z0-9_]*{plain_link}{_OPENING}(?:{words}|{QUOTE}?{mixed})",
+    )
+    return [Finder(trigger, _at_triggers) for trigger in triggers]
+
+
+def _at_triggers(text: bytes, ends: Iterable[int]) -> Iterator[Candidate]:
+    for first, last in clusters(ends, _REACH):
+        for found in bindings(text, max(first - _REACH, 0), last):
+            if found.end + 2 >= first:
+                yield found
+
+
+def bindings(text: bytes, start: int, end: int) -> Iterator[Candidate]:
+    """Those whose names end between `start` and `end`."""
+    # A search that ignores case is several times slower than one in lower-cased text.
+    telling = any_word("password", "token", "short", "key") + "[a-z0-9_.-]*"
+    for word in compiled(telling).finditer(text[start:end].lower()):
+        position = start + word.end()
+        before = line_before(text, position, _LONGEST_NAME)
+        before = without_grep_context(before) if b"-" in before else before
+        lead = before.rstrip(_NAME_CHARACTERS)
+        name = before[len(lead) :].decode()
+        # In prose a name is several words, as in "public key".
+        spoken = lead.split()[-1:] if lead.endswith(b" ") and name.isalpha() else []
+        if strength := grade(b" ".join([*filter(bytes.isalpha, spoken), name.encode()]).decode()):
+            yield from _values_after(text, position, name, strength, lead)
+
+
+def _values_after(text: bytes, position: int, name: str, strength: Grade, lead: bytes) -> Iterator[Candidate]:
+    for link, pattern, if_quoted, if_bare in _LINKS:
+        joint = compiled(pattern).match(text, position, position + _REACH)
+        if (
+            not joint
+            or (link == "space" and name.lower() == "pass")
+            or (link == "element" and lead.endswith(b":<"))
+        ):  # The verb, or a blank in a URL.
+            continue
+        syntax: Syntax = "literal"
+        if quoted := compiled(_QUOTED).match(text, joint.end(), joint.end() + 2 * _REACH + _LONGEST_NAME):
+            span, ceiling = quoted.span("value"), if_quoted
+        elif if_bare and (bare := compiled(_BARE).match(text, joint.end())):
+            span, ceiling = _without_what_follows(bare, lead), if_bare
+            syntax = "setting" if _is_setting(link, name, joint, lead, span) else "code"
+        else:
+            continue
+        found = Candidate.at(text, span, "named-secret", link, min(strength, ceiling), name, syntax)
+        yield found._replace(grade=strength) if ceiling < strength and _is_spelt_out(found) else found
+
+
+def _without_what_follows(bare: re.Match[bytes], lead: bytes) -> Span:
+    """The part of a run without spaces that is the value. A generated one may hold any sign."""
+    start, end = bare.span("value")
+    value = compiled(_NEXT_FIELD).split(bare["value"], 1)[0]
+    if lead.endswith((b"?", b"&")):  # In a URL's query.
+        value = value.partition(b"&")[0]
+    ends_line = bare.string[end : end + 1] in (b"", b"\n", b"\r") and not value.endswith((b",", b";", b")"))
+    if not (ends_line and is_jumble(value.decode("latin-1"))):
+        value = compiled(r"[,;)\]}]").split(value, 1)[0].rstrip(b".:")
+    return start, start + len(value)
+
+
+def _is_setting(link: Link, name: str, joint: re.Match[bytes], lead: bytes, value: Span) -> bool:
+    """Whether an unquoted value is a literal, as in a shell, a flag, markup, YAML or an INI file."""
+    if link in ("pair", "element") or ((name.isupper() or name[0] == "-") and joint[0] == b"="):
+        return True
+    if not compiled("[a-z]+" + _END_OF_SETTING).match(joint.string, value[0], value[1] + 40):
+        return False
+    starts_line = compiled(MARGIN).fullmatch(lead) is not None
+    return not lead or (joint[0] in (b": ", b"=") and (starts_line or name.isupper()))
+
+
+def _is_spelt_out(found: Candidate) -> bool:
+    """Whether a loose link is no chance after all: a sentence that says so, a flag, a constant, a setter."""
+    name, has_digit = found.name, any(map(str.isdigit, found.value))
+    if found.link == "space":
+        return (name.startswith("--") and has_digit) or (
+            name.isupper() and (found.syntax == "literal" or has_digit)
+        )
+    if found.link == "argument":
+        return has_digit and (name.isupper() or name.rpartition(".")[2].startswith("set"))
+    return found.link == "sentence" and has_digit

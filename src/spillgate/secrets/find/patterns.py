@@ -1,0 +1,53 @@
+"""Values that match a pattern of the rules: a vendor's format, or a place where credentials stand."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from spillgate.secrets.candidate import Candidate, Finder, Link, clusters
+from spillgate.secrets.rules.files import expanded, rules
+from spillgate.secrets.text import compiled
+from spillgate.secrets.vocabulary import Grade
+
+_REACH = 400
+_LONGEST_VALUE = 2048
+
+
+def format_finders() -> list[Finder]:
+    return [
+        # Words and encoded data can hold a short prefix by chance, so its pattern starts at a boundary.
+        _finder(
+            f"(?P<value>{pattern})", rule, "short-prefix" if r"\b" in pattern[:5] else "prefix", Grade.PROVEN
+        )
+        for rule, entry in rules().formats.items()
+        for pattern in entry.patterns
+    ]
+
+
+def place_finders() -> list[Finder]:
+    return [
+        _finder(place.pattern, place.rule, "place", Grade[place.grade]) for place in rules().places.values()
+    ]
+
+
+def _finder(pattern: str, rule: str, link: Link, grade: Grade) -> Finder:
+    """Hyperscan reports each end that a match could have, so the trigger stops at the shortest value."""
+    pattern = expanded(pattern)
+    trigger = pattern[:-3] + "})" if pattern.endswith(",})") else pattern
+    trigger = re.sub(r"\[[^]]+\]\{0\}", "", trigger) if trigger.endswith("{0})") else trigger
+    return Finder(trigger, partial(_find, pattern, rule, link, grade))
+
+
+def _find(
+    pattern: str, rule: str, link: Link, grade: Grade, text: bytes, ends: Iterable[int]
+) -> Iterator[Candidate]:
+    search = compiled(pattern)
+    for first, last in clusters(ends, _REACH):
+        for glimpse in search.finditer(text, max(first - _REACH, 0), last):
+            # The window may have cut the value short.
+            found = search.match(text, glimpse.start(), last + _LONGEST_VALUE)
+            if found and found.end() >= first:
+                start, end = found.span("value")
+                end -= len(found["value"]) - len(found["value"].rstrip(b".")) if grade is Grade.PROVEN else 0
+                name = found.groupdict().get("name", b"").decode(errors="replace")
+                yield Candidate.at(text, (start, end), rule, link, grade, name)
