@@ -72,6 +72,17 @@ def test_a_row_is_no_boilerplate_for_its_words(repo, classifier):
     assert classifier().text("Licensed under the Apache License, Version 2.0").secret_class == "non_secret"
 
 
+def test_a_coloured_log_protects_its_words_and_not_its_colours(repo, classifier):
+    def coloured(text):
+        return "".join(f"\x1b[38;2;248;248;242m{word}\x1b[0m " for word in text.split())
+
+    repo.write({"fixtures/customers/import.log": coloured(ROW)})
+    assert [classifier().text(coloured(text)).secret_class for text in (ROW, PUBLIC)] == [
+        "secret",
+        "non_secret",
+    ]
+
+
 def test_a_cell_is_recognised_in_another_format(repo, classifier):
     repo.write({"fixtures/customers/all.csv": ROW})
     assert classifier().text('{"street": "14 Quayside Terrace"}').secret_class == "secret"

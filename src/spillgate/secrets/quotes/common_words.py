@@ -48,6 +48,8 @@ _LICENCES = """
     noninfringement notice obtain obtaining otherwise particular permission permissions permit person
     persons portions provided publish published purpose received redistribute required reserved
     restriction rights sell shall software source specific subject sublicense substantial terms tort unless
-    useful warranties warranty whether whom work writing
+    useful warranties warranty whether whom work writing redistribution redistributions binary forms retain
+    reproduce disclaimer disclaimed materials modification permitted met endorse promote products derived
+    prior written neither nor contributors names direct indirect incidental special exemplary consequential
 """
 COMMON_WORDS = frozenset(f"{_ENGLISH}{_CODE}{_SETTINGS}{_COLUMNS}{_LICENCES}".encode().split())

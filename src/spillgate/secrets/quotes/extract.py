@@ -98,6 +98,15 @@ def records_without_names(text: bytes) -> bytes:
     return _record_lines(compiled(_FIELD_NAME).sub(b" ", _with_edges_marked(text))) if has_fields else b""
 
 
+def without_colours(text: bytes) -> bytes:
+    """A terminal's colour codes are the same in every coloured text."""
+    return (
+        compiled(r"(?:\x1b|\\u001b)\[[0-9;?]*[A-Za-z]").sub(b"", text)
+        if b"\x1b" in text or b"\\u001b" in text
+        else text
+    )
+
+
 def without_public_keys(name: str, text: bytes) -> bytes:
     if b"-----BEGIN " not in text and b" AAAA" not in text:
         return text

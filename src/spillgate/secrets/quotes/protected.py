@@ -55,6 +55,8 @@ class ProtectedText:
                 if sources is None or sources.review is not self._review.current():
                     sources = self._new_sources(self._review.current())
                 sources.update()
+                if sources.doubt():  # A file may have been written just as it was read.
+                    sources.update()
                 self.doubt, self.on_disk, self._sources = sources.doubt(), sources.on_disk, sources
             except Exception:
                 self.doubt = _FAILED
