@@ -97,6 +97,16 @@ def test_advice_for_a_url_of_the_steps_own():
     assert verdict({GITHUB: job([{"run": f"{code_in(way)[0]} claude -p hi"}])}, **ANTHROPIC) == ""
 
 
+def test_advice_for_a_url_that_the_router_cannot_take_over():
+    command = "curl https://HOST/v1/messages"
+    (way,) = ways(
+        {".gitlab-ci.yml": {"a": {"script": [command.replace("HOST", "a.example.com")]}}}, **ANTHROPIC
+    )
+    host = re.search(r"remote, (\S+)\. ", way)[1]
+    script = [code_in(way)[0], command.replace("HOST", host)]
+    assert verdict({".gitlab-ci.yml": {"a": {"script": script}}}, **ANTHROPIC) == ""
+
+
 def test_where_no_gate_would_do_none_is_offered():
     (way,) = ways({GITHUB: job([{"run": "copilot -p hi"}])}, **ANTHROPIC)
     assert "allow entry" in way and not code_in(way)

@@ -36,6 +36,9 @@ def workflow(*steps, **job):
         ("spillgate run --surface nightly -- python notes.py", ""),
         ("spillgate route --surface nightly . && python notes.py", ""),
         (f"OPENAI_BASE_URL={LOCAL} python notes.py", ""),
+        ("python ai/test_writer.py", OPENAI),
+        ('curl "$URL" -H "Authorization: Bearer $OPENAI_API_KEY" -d @diff', OPENAI),
+        ('curl "$URL" -H "Authorization: Bearer $OPENAI_API_KEY"', ""),
         ("python -c 'import json'", ""),
         ("python -m pytest && npm test && npm run build && python tests/run.py", ""),
         ("vercel deploy --preview && docker build . && ./deploy.sh", ""),
@@ -84,6 +87,15 @@ def test_a_known_agent_explains_the_jobs_key():
     assert verdict(workflow("codex exec hi", "python post.py", env=KEY)) == OPENAI
 
 
+def test_each_step_with_a_key_of_its_own_is_judged():
+    steps = ({"run": command, "env": KEY} for command in ("codex exec hi", "python review.py", "python a.py"))
+    assert verdict(workflow(*steps)) == "; ".join([OPENAI] * 3)
+
+
+def test_a_test_is_not_taken_to_start_an_installed_agent():
+    assert verdict(workflow("npm i -g @openai/codex", "npm run smoke")) == ""
+
+
 def test_a_model_on_the_runner_is_local():
     assert verdict(workflow("pip install openai", "ollama serve &", "python notes.py")) == ""
     action = {"uses": "ai-action/ollama-action@v2", "with": {"model": "m", "prompt": "hi"}}
@@ -115,6 +127,8 @@ def test_a_model_on_the_runner_is_local():
         ({"shell": "python", "run": "OpenAI(api_key='${{ secrets.OPENAI_API_KEY }}')"}, OPENAI),
         ({"run": "sudo -E awf --env-all -- 'claude --print \"$(cat a)\"' | tee b"}, ANTHROPIC),
         ({"run": "awf -- bash -c 'a && $NODE /x/claude_harness.cjs claude --print'"}, ANTHROPIC),
+        ({"run": "script -qec 'claude -p hi' /dev/null"}, ANTHROPIC),
+        ({"run": "AI=$(command -v claude)\n$AI -p hi"}, ANTHROPIC),
         ({"run": "curl https://shop.example.com/api/generate"}, ""),
     ],
 )

@@ -15,7 +15,7 @@ URL_VARIABLES = (
 
 AGENT_WORDS = (
     r"(?<![a-z])(ai|llms?|genai|(chat)?gpt\d?|open_?ai|claude|anthropic|codex|gemini|copilot|aider|opencode"
-    r"|openhands|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|pr[-_]agent|cursor|openrouter|groq"
+    r"|openhands|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|(pr|review|triage|coding)[-_]agent|cursor|openrouter|groq"
     r"|grok|mistral|kimi|glm|bedrock|droid|kiro|greptile|pullfrog|qodo|cline)(?![a-z])"
 )
 """What the names of agents' actions and scripts hold."""
@@ -67,7 +67,7 @@ PROGRAM_MARKER = rf"{MODEL_KEYS}|(?i:{AGENT_WORDS})"
 CI_MARKERS = (
     MODEL_KEYS,
     rf"uses\W?:(?i:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))",
-    rf"[mM](odel|ODEL)\S*[:=].{{0,80}}({_MODELS})|models: *read",
+    rf"[mM](odel|ODEL)\S{{0,60}}[:=].{{0,80}}({_MODELS})|models: *read",
     "GOOGLE_API_KEY",
     rf" (install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])",
 )

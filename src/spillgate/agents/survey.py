@@ -71,7 +71,7 @@ def _unknown_tools(configs: Configs, candidates: list[tuple[Reader, str, str]]) 
         if reader is UNKNOWN_TOOL and path not in known and owner(path) not in settled:
             for found in Launch(configs, Setting(path), folder, Env()).destinations(reader):
                 settled.add(owner(path))
-                configs.text(path)
+                configs.texts[path] = configs.glance(path)
                 yield found
 
 

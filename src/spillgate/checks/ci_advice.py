@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from spillgate.agents.destination import Destination
 from spillgate.agents.scripts.clearance import Clearance, Cover, Form, System
+from spillgate.agents.variables import is_unknown
 from spillgate.checks.agent_rules import is_policy_remote, shown
 from spillgate.display import printable
 from spillgate.policy.hosts import host_of
@@ -24,20 +25,17 @@ class Advice(NamedTuple):
 
     def for_ci(self) -> str:
         ways = [self.behind_router()] if self._can_be_routed else []
+        url, remote = self.found.url, self.policy.remote
         host = host_of(self.found.target)
-        if (
-            host
-            and "${" not in host
-            and (not self.policy.remote or is_policy_remote(self.found.target, self.policy))
-        ):
+        if host and not is_unknown(host) and (not remote or is_policy_remote(self.found.target, self.policy)):
             ways.append(self._after_a_decision())
-        if not ways:
-            return _NO_WAY
-        text = " Or: ".join(ways)
-        if not self.policy.remote:
-            text += (
-                f" The policy has no remote yet, so nothing offloads{f' to {shown(host)}' if host else ''}."
-            )
+        elif url and url.path == self.clearance.step.path and not ways:
+            goal = f"the policy's remote, {shown(host_of(remote.url) or '')}" if remote else "a host by name"
+            then = "" if self.clearance.clears else f" {self._after_a_decision()}"
+            ways.append(f"Point {url.name} at {goal}.{then}")
+        text = " Or: ".join(ways) or _NO_WAY
+        if ways and not remote:
+            text += " Nothing offloads until the policy has a remote."
         if self.clearance.step.path.endswith(".lock.yml"):
             text += " This file is generated, so make the change in its Markdown source."
         return text

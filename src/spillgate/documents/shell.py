@@ -242,7 +242,8 @@ class _Reader:
     def _text(self, syntax: tree_sitter.Node) -> str:
         source = self.text[syntax.start_byte : syntax.end_byte]
         if syntax.type in _COMPUTED:
-            return "${command}"
+            found = re.match(r"(?:\$\(|`)(?:which|command -v) ([\w.-]+)", source)
+            return found[1] if found else "${command}"
         if syntax.type in ("concatenation", "command_name", "variable_assignment"):
             return "".join(map(self._text, syntax.children))
         if syntax.type == "string":

@@ -38,11 +38,13 @@ def wrapped_at(words: Sequence[str]) -> int:
 
 
 def inline_script(words: Sequence[str]) -> int | None:
-    """The index of a word that is itself a script: that of `sh -c` or `eval`, or a lone word with spaces."""
+    """The index of a word that is itself a script: as after `sh -c`, or a lone word with spaces."""
     if len(words) == 1:
         return 0 if " " in words[0] else None
     if len(words) == 2 and words[0] == "eval":
         return 1
+    if words and words[0] in ("script", "su", "flock"):
+        return next((n for n in range(2, len(words)) if re.fullmatch(r"-[a-z]*c", words[n - 1])), None)
     if words and re.fullmatch(r"(ba|z|da|k)?sh", program(words[0])):
         index = after_options(words, 1, "-o -eo -euo")
         if index < len(words) and any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in words[1:index]):

@@ -50,7 +50,7 @@ class Steps:
             decisions = [*self.decisions, *filter(None, [required(condition, self.signals)])]
             decisions += [] if runs_after_failure(condition) else self.passed
             env = self.env.overlaid(self.values(step["env"]))
-            self.trace.supplies.step_variables = self.handed | frozenset(step["env"].entries())
+            self.trace.begin_step([*self.handed, *step["env"].entries()])
             if step["run"]:
                 self._run(step, step.over(defaults), env, self._cover(decisions))
             elif step["uses"]:
@@ -112,7 +112,7 @@ class Steps:
         env = env.overlaid(
             {key[0]: code.with_text(unknown(key[0])) for key in re.finditer(_SECRET_KEY, code.text)}
         )
-        program = Program(at.text, code.text, True, False, env, self.trace.supplies.step_variables)
+        program = Program(at.text, code.text, True, False, env, self.trace.supplies.step)
         self.trace.run_program(program, Start(self.trace.clearance(at, cover, Form.ACTION), env))
 
     def _folder(self, working_directory: Setting) -> str:
@@ -179,7 +179,7 @@ class Steps:
             defaults = {name: spec["default"] for name, spec in action["inputs"].entries().items()}
             inputs = Env(defaults).overlaid(self.values(step["with"]))
             inner = Steps(self.trace, {}, inputs, decisions, env=Env(env), root=self.root)
-            inner.handed = self.trace.supplies.step_variables
+            inner.handed = self.trace.supplies.step.variables
             inner.follow(action["runs", "steps"] if may_follow else (), UNSET)
             self.env.update({name: value for name, value in inner.env.items() if value is not env[name]})
             for name, output in action["outputs"].entries().items():

@@ -9,6 +9,7 @@ from spillgate.agents.configs import Configs, join, upward
 from spillgate.agents.destination import Destination
 from spillgate.agents.environments.compose import env_files, service_names
 from spillgate.agents.environments.effects import in_container
+from spillgate.agents.variables import Env
 
 
 class Mounts:
@@ -32,8 +33,8 @@ class Mounts:
     def _services(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
         """By path: the services beside a container that is handed it, and beside one that may see it."""
         handed, visible = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-        for name in self._compose_files:
-            compose, folder = self._configs.peek(name, "yaml"), posixpath.dirname(name)
+        for file in self._compose_files:
+            compose, folder = self._configs.peek(file, "yaml"), posixpath.dirname(file)
             names = service_names(compose)
             visible[join(folder, ".env")] |= names
             sources = [entry["file"] for entry in compose["configs"]]
@@ -43,6 +44,6 @@ class Mounts:
                     visible[join(folder, context.text)] |= names
                 for path in env_files(service):
                     handed[path] |= names
-            for source in filter(None, sources):
+            for source in filter(None, map(Env().expand, sources)):
                 handed[join(folder, re.sub(r"^\$\{?PWD\}?", ".", source.text).partition(":")[0])] |= names
         return handed, visible

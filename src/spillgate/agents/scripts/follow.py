@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
+from spillgate.agents.markers import MODEL_KEYS
 from spillgate.agents.reader import Reader
 from spillgate.agents.registry import TOOLS, reader_of_package
 from spillgate.agents.scripts.clearance import Cover, System
 from spillgate.agents.scripts.commands import cover_of, line_of, texts, unwrapped
-from spillgate.agents.scripts.programs import Program, model_access
+from spillgate.agents.scripts.programs import Program, is_routine, model_access
 from spillgate.agents.scripts.relevance import PROGRAM_ENDING, leads_to_agent
 from spillgate.agents.scripts.shell import Call, Shell
 from spillgate.agents.scripts.trace import Start, Trace, router_variables
@@ -18,10 +19,12 @@ from spillgate.documents.shell import parse_shell
 from spillgate.documents.wrappers import after_options, inline_script, program
 
 _SENDS_NOTHING = (
-    r"(?!gh )\S+ (--version|-[vVh]$|(\S+ )?--help|version|help|update|upgrade|install|mcp|plugins?|config"
-    r"|login|logout|auth|doctor|extensions?|setup-token|(--list-)?models|features|completion|skills?)( |$)"
+    r"(?!gh )\S+ (--version|-[vVh]$|--show-repo-map|(\S+ )?--help|version|help|update|upgrade|install|mcp"
+    r"|plugins?|config|login|logout|auth|doctor|extensions?|setup-token|(--list-)?models|features"
+    r"|completion|skills?)( |$)"
 )
 _INSTALLS = r"(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|gem|brew)( \S+){0,3} (i|install|add) |(curl|wget) "
+_POSTS_WITH_A_KEY = rf"curl (?=.* (-d|--data|--json))(?=.*(?i:bearer|api-key:|[?&]key=) ?\S*{MODEL_KEYS})"
 _CLONES = r"(git( -\S+| [^-\s]\S*){0,4} clone|gh (repo clone|pr checkout))\b"
 _MODEL_SERVERS = r"ollama |llama-server|vllm serve|lms server|docker model "
 _SHELLS = r"(ba|z|da)?sh"
@@ -86,6 +89,8 @@ def _follow(trace: Trace, written: Call, cover: Cover, is_wrapped: bool) -> None
         trace.named.add(reader)
         if not re.match(_SENDS_NOTHING, line):
             trace.run(reader, start)
+    elif re.match(_POSTS_WITH_A_KEY, line):
+        trace.run_program(Program("curl", line, False, False, call.env, trace.supplies.step), start)
     elif re.match(_INSTALLS, line):
         trace.installed |= {reader: word for word in start.args if (reader := reader_of_package(word.text))}
         for word in start.args:
@@ -167,14 +172,14 @@ def _program(trace: Trace, call: Call, start: Start, is_own: bool) -> None:
         target, source = call.words[0], call.command.here_text or target.text
     is_own = is_own or is_file or bool(runner)
     if is_own:
-        trace.run_own_code(start)
+        trace.run_own_code(start, may_start_agents=not is_routine(target.text))
     if path and (path.endswith((".sh", ".bash")) or re.match(rf"#!.*\b{_SHELLS}\b", source or "")):
         _script_file(trace, shell, path, start)
         return
     # Another's tool shows what it is for by its name, its subcommand and its options.
     telling = [program(words[0]), *(word for word in words[1:2] if word.isalpha())]
     name = target.text if is_own else " ".join([*telling, *{"--model", "--prompt"} & set(words)])
-    trace.run_program(Program(name, source, is_own, is_file, start.env, trace.supplies.step_variables), start)
+    trace.run_program(Program(name, source, is_own, is_file, start.env, trace.supplies.step), start)
 
 
 def _script_file(trace: Trace, shell: Shell, path: str, start: Start) -> None:

@@ -49,7 +49,7 @@ def _within(trace: Trace, node: Setting, env: Env, folder: str | None) -> Iterat
         listed = {item["name"].text: item["value"] for item in block if item["name"]}
         own.update({name: filled(value, env) for name, value in (listed or variables_in(block)).items()})
     env = env.overlaid(own)
-    trace.supplies.step_variables = frozenset(() if node["steps"] else own)
+    trace.begin_step(() if node["steps"] else own)
     members = node.entries().items() if node.is_mapping else (("", item) for item in node if not item.text)
     for key, member in members:
         if key in _SCRIPT_KEYS and not member.is_mapping:

@@ -46,17 +46,23 @@ class Evidence(IntEnum):
     CODE_NAMES_THE_API = 3
 
 
+@dataclass(frozen=True, eq=False)
+class Step:
+    variables: frozenset[str] = frozenset()
+    """The names that it sets itself."""
+
+
 @dataclass
 class Supplies:
     """What a job gives its programs with which to call a model."""
 
     hosts: dict[str, str] = field(default_factory=dict)
     """The vendors that it has an SDK or a permission for, and that fact in words."""
-    step_variables: frozenset[str] = frozenset()
-    """The names that the current step sets itself."""
+    step: Step = field(default_factory=Step)
+    """The one that is being followed."""
     serves_a_model: bool = False
-    has_known_user: bool = False
-    """Whether a known agent explains the keys."""
+    steps_with_agents: set[Step] = field(default_factory=set)
+    """A known agent explains the keys of its step and of its job."""
 
     def install(self, package: str) -> None:
         for provider, names in SDKS.items():
@@ -74,14 +80,12 @@ class Program(NamedTuple):
     is_own: bool
     is_file: bool
     env: Env
-    step_variables: frozenset[str]
+    step: Step
 
     def evidence(self, supplies: Supplies) -> Evidence:
-        folder, _, title = self.name.rpartition("/")
         given, source = model_access(self.env), self.source or ""
         has_access = given or supplies.hosts
-        is_routine = re.search(ROUTINE_WORK, title) or re.search(r"\b(tests?|spec|e2e)\b", folder)
-        if is_routine and not re.search(_WORK_ON_TEXT, title):
+        if is_routine(self.name):
             return Evidence.NONE
         if model_api_in(source) and (has_access or "prompt" in source.lower()):
             return Evidence.CODE_NAMES_THE_API
@@ -89,13 +93,13 @@ class Program(NamedTuple):
         fits = is_unseen_file or re.search(_MODEL_WORK, self.name) or re.search(PROGRAM_MARKER, source)
         # A file or a task may leave the call to a module that it imports. Code within the step cannot.
         may_import = self.is_file or (self.is_own and self.source is None)
-        if self.step_variables & given.keys() and (fits or may_import):
+        if self.step.variables & given.keys() and (fits or may_import):
             return Evidence.STEP_HAS_ACCESS
         return Evidence.JOB_HAS_ACCESS if has_access and fits and self.is_own else Evidence.NONE
 
     def destinations(self, supplies: Supplies, launch: Launch) -> Iterator[Destination]:
         env, given = launch.env, model_access(launch.env)
-        reasons = [given[name] for name in sorted(given, key=lambda name: name not in self.step_variables)]
+        reasons = [given[name] for name in sorted(given, key=lambda name: name not in self.step.variables)]
         host, why = [*reasons, *supplies.hosts.items(), (None, "")][0]
         if written := model_api_in(self.source or ""):
             host, why = host_of(written), "its code calls that host"
@@ -116,17 +120,34 @@ class Program(NamedTuple):
 
 def likely_callers(
     programs: list[tuple[Program, _Start]], supplies: Supplies
-) -> list[tuple[Program, _Start]]:
-    """Those of a job's programs with the best evidence, since one key does not make every helper an agent."""
+) -> Iterator[tuple[Program, _Start]]:
+    """A key does not make every helper an agent, so of those that share it only the likeliest count."""
+    ranked = [
+        ((program.evidence(supplies), bool(re.search(_MODEL_WORK, program.name))), program, start)
+        for program, start in programs
+    ]
+    best: dict[Step | None, tuple[Evidence, bool]] = {}
+    for rank, program, _ in ranked:
+        for sharers in (program.step, None):
+            best[sharers] = max(rank, best.get(sharers, rank))
+    for rank, program, start in ranked:
+        if rank[0] is Evidence.STEP_HAS_ACCESS:
+            is_likely = rank == best[program.step] and program.step not in supplies.steps_with_agents
+        elif rank[0] is Evidence.JOB_HAS_ACCESS:
+            is_likely = rank == best[None] and not supplies.steps_with_agents
+        else:
+            is_likely = rank[0] is Evidence.CODE_NAMES_THE_API
+        if is_likely:
+            yield program, start
 
-    def rank(program: Program) -> tuple[Evidence, bool]:
-        evidence = program.evidence(supplies)
-        return evidence, evidence is Evidence.CODE_NAMES_THE_API or bool(re.search(_MODEL_WORK, program.name))
 
-    ranks = [rank(program) for program, _ in programs]
-    least = Evidence.CODE_NAMES_THE_API if supplies.has_known_user else Evidence.JOB_HAS_ACCESS
-    best = max([*ranks, (least, False)])
-    return [pair for pair, each in zip(programs, ranks, strict=True) if each == best]
+def is_routine(name: str) -> bool:
+    """Whether a script or a task is a test, a build or the like."""
+    folder, _, title = name.rpartition("/")
+    if re.search(r"\b(tests?|spec|e2e)\b", folder):
+        return True
+    is_ai_work = re.search(_WORK_ON_TEXT, title) or re.search(r"(^|/)(ai|llm|gpt)[/:_-]", name)
+    return bool(re.search(ROUTINE_WORK, title)) and not is_ai_work
 
 
 def model_key(name: str, value: Setting) -> str | None:

@@ -13,7 +13,7 @@ from spillgate.agents.launch import Launch
 from spillgate.agents.models import ANTHROPIC, OPENAI
 from spillgate.agents.reader import Reader
 from spillgate.agents.scripts.clearance import Clearance, Cover, Form, System
-from spillgate.agents.scripts.programs import Program, Supplies, likely_callers
+from spillgate.agents.scripts.programs import Program, Step, Supplies, likely_callers
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env
 
@@ -59,6 +59,9 @@ class Trace:
             step, self.name, self.system, cover, is_sealed, self.is_hosted, self.has_router, form
         )
 
+    def begin_step(self, variables: Iterable[str]) -> None:
+        self.supplies.step = Step(frozenset(variables))
+
     def download(self, pattern: str) -> None:
         self.has_bundle = True
         self.has_other_files |= any(fnmatchcase(name, pattern) for name in self.other_artifacts)
@@ -69,11 +72,11 @@ class Trace:
     def run_sandboxed(self) -> None:
         """A sandbox reaches the router and nothing else, whatever its command is."""
         self.named.update(self.installed)
-        self.supplies.has_known_user = True
+        self.supplies.steps_with_agents.add(self.supplies.step)
 
-    def run_own_code(self, start: Start) -> None:
+    def run_own_code(self, start: Start, may_start_agents: bool) -> None:
         """The repository's own program may start any agent that is installed by now."""
-        self._starters |= dict.fromkeys(self.installed, start)
+        self._starters |= dict.fromkeys(self.installed if may_start_agents else (), start)
         self.notice(start.env, start.clearance.cover)
 
     def run_program(self, program: Program, start: Start) -> None:
@@ -100,7 +103,8 @@ class Trace:
         found = found_with(start.env, clearance.is_wrapped)
         routed = found_with(start.env.overlaid(router_variables(self.configs, clearance.step)), True)
         can_be_routed = all(self.configs.is_local(each.target) for each in routed if each.is_model)
-        self.supplies.has_known_user |= any(each.is_model for each in found) or follows_run
+        if follows_run or any(each.is_model for each in found):
+            self.supplies.steps_with_agents.add(self.supplies.step)
         self._found += (self._kept(each, clearance._replace(can_be_routed=can_be_routed)) for each in found)
 
     def finish(self) -> list[Destination]:
@@ -111,7 +115,7 @@ class Trace:
             if reader not in self.named:
                 clearance = start.clearance._replace(step=self.installed[reader], form=Form.INSTALLATION)
                 self.run(reader, start._replace(clearance=clearance, args=()))
-        for program, start in likely_callers(self._programs, self.supplies):
+        for program, start in list(likely_callers(self._programs, self.supplies)):
             self.record(partial(program.destinations, self.supplies), start)
         return self._found
 

@@ -11,7 +11,7 @@ from spillgate.agents.tasks.lines import logical_lines, recipes, variable
 from spillgate.agents.variables import Env, unknown
 
 _ASSIGNMENT = (
-    r"(?s)(?:(?P<target>[^=#\t]+?): *)?(?P<export>export +)?(?P<name>\w+) *[:?]*=\s*(?P<value>[^#]*)"
+    r"(?s)(?:(?P<target>[^=#\t]+?): *)?(?P<export>export +)?(?P<name>[\w-]+) *[:?]*=\s*(?P<value>[^#]*)"
 )
 _LONGEST_VALUE = 10_000
 
@@ -44,4 +44,4 @@ def _expanded(text: str, variables: Env) -> str:
             return variables[name].text if name in variables else unknown(name)
         return "$" if reference[0] == "$$" else "$("
 
-    return re.sub(r"\$\$|\$[({](\w+)[)}]|\$\(shell ", value, text)
+    return re.sub(r"\$\$|\$[({]([\w-]+)[)}]|\$\(shell ", value, text)

@@ -22,7 +22,8 @@ def destinations(launch: Launch) -> Iterator[Destination]:
     def slot(entry: Setting, provider: Setting, role: Role) -> Destination:
         fields = merged(entry, defined.get(provider.text.lower().removeprefix("custom:"), entry))
         url = entry["base_url"] or fields["base_url"] or fields["api"] or fields["url"]
-        url = url or env["OPENAI_BASE_URL" if provider.text == "custom" else ""]
+        if provider.text == "custom":
+            url = url or config["model", "base_url"] or env["OPENAI_BASE_URL"]
         found = provider_destination(
             TOOL, provider, env.expand(url), entry["default"] or entry["model"], role
         )

@@ -37,7 +37,7 @@ def _models(launch: Launch, config: Setting, env: Env) -> Iterator[Destination]:
     if not defaults["model"]:
         yield Destination(TOOL, launch.origin(config), why="no model is set, and its default is hosted")
     for agent in (defaults, *config["agents", "list"]):
-        choices = [value for key, value in agent.entries().items() if key.lower().endswith("model")]
+        choices = [agent[key] for key in ("model", "imageModel", "pdfModel")]
         choices += [agent[task, "model"] for task in ("subagents", "heartbeat", "compaction")]
         for choice in choices:
             primary = choice["primary"] if choice.is_mapping else choice
