@@ -20,6 +20,7 @@ MESSAGES_OUTPUT_LIMIT, CHAT_OUTPUT_LIMIT = 64000, 16384
 
 class Rejected(Exception):
     def __init__(self, message, status=400, **details):
+        super().__init__(message)
         self.status, self.error = status, {"type": "invalid_request_error", "message": message} | details
 
 

@@ -79,7 +79,7 @@ def test_the_callers_own_choice_of_a_claude_model_stands(point):
 
 
 def test_the_command_never_gets_a_real_key(site):
-    real = {"SPILLGATE_REMOTE_API_KEY": "far-side", "COPY": "far-side", "URL": "https://u:far-side@host/"}
+    real = {"SPILLGATE_REMOTE_API_KEY": "far-side", "COPY": "far-side", "URL": "https://host/?far-side"}
     real |= {"SPILLGATE_LOCAL_API_KEY": "near-side", "HEADERS": '{"Authorization": "Bearer near-side"}'}
     vendors = ("OPENAI", "OPENROUTER", "CODESTRAL", "NVIDIA_NIM", "TOGETHER_AI")
     real |= dict.fromkeys(["ANTHROPIC_AUTH_TOKEN", *(f"{name}_API_KEY" for name in vendors)], "vendor-side")

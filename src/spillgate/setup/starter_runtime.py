@@ -22,11 +22,11 @@ class Runtime(NamedTuple):
 
 def find_runtime(ports: Iterable[int]) -> Runtime | None:
     with ThreadPoolExecutor() as pool:
-        found = pool.map(_runtime_at, (f"http://127.0.0.1:{port}/v1" for port in ports))
+        found = pool.map(runtime_at, (f"http://127.0.0.1:{port}/v1" for port in ports))
         return max(filter(None, found), key=lambda runtime: bool(runtime.models), default=None)
 
 
-def _runtime_at(url: str) -> Runtime | None:
+def runtime_at(url: str) -> Runtime | None:
     """No key is sent, since any program may be listening."""
     try:
         listing = fetch(f"{url}/models", (), _TIMEOUT_S).json()
