@@ -85,6 +85,9 @@ def rules_after(desk, *commands):
         "python3 -c \"import glob; print(len(glob.glob('fixtures/*/*.csv')))\"",
         "echo 'cut -c1 .env' | sh",
         "set -a; . ./.env",
+        "sed -n 1p $PWD/.env",
+        "grep -elocal .env",
+        "sh -c 'cut -c1 $1' _ .env",
         "cat .env; if (",
     ],
 )
@@ -109,6 +112,7 @@ def test_a_command_that_reads_a_secret_file_is_held(desk, command):
         "find . -name '*.csv' -exec cut -c1 {} +",
         "find fixtures -name '*.csv' -print0 | xargs -0 cut -c1",
         "find . -type f -size -2 -not -path './.git/*' | xargs head -c 1",
+        "find . -name '*.csv' -exec sh -c 'cut -c1 $0' {} \\;",
         "shopt -s globstar; cut -c1 **/a.csv",
     ],
 )
@@ -144,6 +148,8 @@ def test_a_result_that_is_from_a_secret_file_is_held(desk, command):
         "cat > /dev/null <<EOF\nload_dotenv('.env')\nEOF",
         "sed -n '/.env/p' .gitignore",
         "cat missing/.env",
+        "head fixtures/*",
+        "PASS=$(ls | wc -l); echo $PASS passed",
         "grep -rn password src --include '*.py'; cat src/password.py src/tokens.json docs/passwords.txt",
         "cd src && cat ../README.md",
         "cd .. && ls && git status",
@@ -181,6 +187,10 @@ def test_ordinary_commands_leave(desk, command):
         "vault status; aws secretsmanager list-secrets; git config user.name",
         "python -c \"import os; print('API_KEY' in os.environ, bool(os.getenv('API_KEY')))\"",
         "cat /etc/passwd",
+        "export GH_TOKEN=$(gh auth token) && gh pr list",
+        'curl -H "Authorization: Bearer $(gcloud auth print-access-token)" localhost:8000',
+        "go test -run pass ./...; vault kv get --help",
+        "ln -s ../../data data",
     ],
 )
 def test_ordinary_commands_that_cannot_run_here_leave(desk, command):
@@ -211,6 +221,9 @@ def test_ordinary_commands_that_cannot_run_here_leave(desk, command):
         "gcloud secrets versions access latest --secret db",
         "az keyvault secret show --name db",
         "gh auth token",
+        "cat <(gh auth token)",
+        "x=$(gh auth token)",
+        "TOKEN=$(./issue); echo $TOKEN",
         "pass work/db",
         "security find-generic-password -s db -w",
         "sops -d settings.yaml",
@@ -267,6 +280,11 @@ def test_an_agents_own_files_and_toolchains_are_not_private(desk, name, rules):
     assert desk.rules(claude(("Read", {"file_path": str(desk.home / name)}, "Step one.\n"))) == rules
 
 
+def test_a_search_from_above_the_home_folder_is_private_if_it_finds_something_there(desk):
+    for name, rules in (("Documents/letter.txt", {PRIVATE}), ("src/repo/README.md", set())):
+        assert rules_after(desk, ("grep -r e /", f"{desk.home}/{name}:Dear Ann")) == rules
+
+
 def test_claude_code_may_read_its_memory_of_this_project(desk):
     project = "".join(char if char.isalnum() else "-" for char in str(desk.root))
     assert desk.may_leave(claude(("Read", {"file_path": f"~/.claude/projects/{project}/memory/a.md"}, "x")))
@@ -318,6 +336,17 @@ def test_codex_in_another_repository_is_held(desk):
             {ATTRIBUTED},
         ),
         (opencode(("bash", {"command": "cut -c1 a.csv", "workdir": "fixtures/customers"}, "1")), {NAMED}),
+        (opencode(("read", {"filePath": "fixtures/customers"}, "a.csv")), set()),
+        (
+            opencode(("bash", {"command": "git diff"}, "--- a/old.key\n+++ /dev/null\n@@ -1 +0,0 @@\n-k")),
+            {ATTRIBUTED},
+        ),
+        (said("diff --git a/.env b/.env\n+LATCH=ab3"), {ATTRIBUTED}),
+        (said("diff --git a/.env b/.env\nold mode 100644\nnew mode 100600\n"), set()),
+        (
+            claude(("Bash", {"command": "gh auth token"}, [{"type": "json", "json": {"v": "tulip"}}])),
+            {FETCHED},
+        ),
         (codex(("write_stdin", {"chars": "printenv PGPASSWORD\n"}, "tulip")), {FETCHED}),
         (codex(("shell", {"command": ["bash", "-lc", "cut -c1 fixtures/*/*"]}, "1")), {NAMED}),
         (

@@ -3,12 +3,19 @@
 import gzip
 import json
 import os
+import sys
 
 import pytest
 from rig import CHAT, Site, chat, tool_turn
 from support import PUBLIC, Scratch, token, wait_until
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 MESSAGES, RESPONSES = "/v1/messages", "/v1/responses"
+DEFINED = {"type": "tool_definition", "definition": {"type": "web_fetch_20250910", "name": "web_fetch"}}
 ROW = "Larkspur Freight, account in arrears since spring, contact by post only"
 
 
@@ -101,6 +108,15 @@ def test_what_cannot_be_cleared_stays_local(shared, body, rule):
     assert reason == "unknown_stays_local" and rule in rules
 
 
+def test_a_body_in_zstd_is_screened_and_limited_like_any(shared):
+    def ask(text):
+        return shared.router.ask(
+            zstd.compress(json.dumps(chat(text)).encode()), CHAT, {"Content-Encoding": "zstd"}
+        )
+
+    assert (ask(PUBLIC).lane, ask(token()).lane, ask(" " * 40_000_000).status) == ("remote", "local", 413)
+
+
 def test_a_key_in_the_query_is_not_passed_to_the_remote(shared):
     assert route(shared, chat(), f"{CHAT}?api-key=abc") == ("unknown_stays_local", {"credential-in-query"})
 
@@ -125,6 +141,13 @@ def test_a_clients_own_names_are_not_taken_for_the_apis(shared):
         ({"input": [{"type": "additional_tools", "tools": [{"type": "file_search"}]}]}, "tool_not_allowed"),
         ({"tools": [{"type": "namespace", "tools": [{"type": "brand_new"}]}]}, "tool_not_allowed"),
         ({"web_search_options": {}}, "tool_not_allowed"),
+        ({"tools": [{"google_search": {}}]}, "tool_not_allowed"),
+        ({"Tools": [{"type": "web_search"}]}, "tool_not_allowed"),
+        ({"model": "openai/gpt-5:online"}, "tool_not_allowed"),
+        ({"models": ["openai/gpt-5:online"]}, "tool_not_allowed"),
+        (chat([{"type": "tool_addition", "tool": DEFINED}]), "tool_not_allowed"),
+        (chat([{"type": "tool_addition", "tool": {"type": "tool_reference", "name": "find"}}]), LEAVES[0]),
+        ({"enable_search": False}, LEAVES[0]),
         ({"tools": [{"type": "code_execution_20250825"}, {"type": "function"}]}, LEAVES[0]),
         ({"mcp_servers": [{"type": "url", "name": "docs"}], "tools": [{"type": "mcp_toolset"}]}, LEAVES[0]),
     ],

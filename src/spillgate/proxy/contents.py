@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from spillgate.providers import HOSTED_TOOL_FIELDS
+from spillgate.providers import HOSTED_TOOL_FIELDS, hosted_tools_of_model
 from spillgate.proxy.json_objects import Json, as_object, decode
 
 _MEDIA_TYPE = re.compile(r"image|audio|video|file(?!_search)|screenshot|upload|^(base64|url)$")
@@ -20,6 +20,8 @@ _TOOL_VERSION = re.compile(r"(_preview|_toolset)?(_[\d_]{8,10})?$")
 _REASONING = frozenset(
     ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "reasoning_details", "extra_content")
 )
+_TELLING_KEYS = _MEDIA_KEYS | _REASONING | {"file_id", "tools", "mcp_servers"}
+_PLAIN_KINDS = ("", "text", "tool_use", "tool_result", "message", "function")
 _STATE_FIELDS = ("previous_response_id", "conversation", "container")
 _STATE_ITEMS = {"compaction": ("encrypted_content", "id"), "item_reference": ("id",)}
 _MODEL_FIELD = re.compile(rb'(?i)"model"\s*:\s*"([^"]*)"')
@@ -71,6 +73,11 @@ class Contents:
         """A field at the top of the request."""
         if key.lower() == "model":
             self.models[key] = str(value)
+        elif key == "models" and isinstance(value, list):
+            # OpenRouter falls back to these.
+            self.hosted_tools.update(*(hosted_tools_of_model(str(name)) for name in value))
+        elif key.lower() == "tools":
+            self._note_tools(value)
         elif key == "stream":
             self.streams = value is True
         elif key in HOSTED_TOOL_FIELDS and value not in (None, [], False):
@@ -93,11 +100,13 @@ class Contents:
 
     def note_object(self, kind: str, node: Mapping[str, Any]) -> None:
         """An object of the API's own, at any depth. `kind` is its type."""
+        if kind in _PLAIN_KINDS and _TELLING_KEYS.isdisjoint(node):
+            return
         if _MEDIA_TYPE.search(kind) or any(map(node.get, _MEDIA_KEYS.intersection(node))):
             self.holds.add("attachment")
         if kind in _REASONING or not _REASONING.isdisjoint(node):
             self.reasoning = True
-        if kind in _STATE_ITEMS and not node.get("content"):
+        if kind in _STATE_ITEMS and (node.get("encrypted_content") or not node.get("content")):
             self.state.add(str(next(filter(None, map(node.get, _STATE_ITEMS[kind])), "")))
         if node.get("file_id"):
             self.state.add(str(node["file_id"]))

@@ -12,8 +12,10 @@ from contextlib import suppress
 # About nine words. Fewer would be shared by texts that have nothing to do with each other.
 _LETTERS = 40
 _LETTERS_OF_SHORT_ANSWER = 20
-_SENTENCE_END = re.compile(r"[.!?](?!\w)|[。！？]")  # noqa: RUF001
-_SENTENCE_OR_LINE_END = re.compile(rf"{_SENTENCE_END.pattern}|\n")
+# A longer message is mostly files.
+_LONGEST_PROSE = 20_000
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?<![.!?])|(?!\w))")  # noqa: RUF001
+_SENTENCE_OR_LINE_END = re.compile(_SENTENCE_END.pattern.replace("[", "[\n", 1))
 _NOT_LETTERS = (string.punctuation + string.whitespace).encode()
 _CODE = re.compile(r"(?ms)^ *```.*?(?:^ *```|\Z)")
 # Aider puts these in the assistant's mouth.
@@ -23,24 +25,24 @@ _DELEGATING_KEYS = ("prompt", "message", "task")
 
 def of_answer(texts: Iterable[str], request_texts: Iterable[str]) -> set[str]:
     """The answer's own words. Code, and what it quotes from the request, turn up in other work too."""
-    quotable = _letters("\n".join(request_texts))
-    keys = set()
+    keys, own = set(), set()
     for text in texts:
         whole = _letters(text)
         length = _LETTERS if len(whole) >= _LETTERS else _LETTERS_OF_SHORT_ANSWER
         prose = _CODE.split(text) if length == _LETTERS else [text]
         endings = [end for part in prose for end in _endings(part, _SENTENCE_OR_LINE_END, length)]
-        endings = endings if length == _LETTERS else endings[-1:]
-        keys |= {_key("ending", ending) for ending in endings if ending not in quotable}
+        own.update(endings if length == _LETTERS else endings[-1:])
         if whole not in _STOCK_ANSWERS:
             keys.add(_key("whole", whole))
-    return keys
+    quotable = _letters("\n".join(request_texts)) if own else b""
+    return keys | {_key("ending", ending) for ending in own if ending not in quotable}
 
 
 def in_message(text: str, is_assistant: bool) -> set[str]:
+    ends = _SENTENCE_OR_LINE_END if len(text) <= _LONGEST_PROSE else _SENTENCE_END
     keys = {
         _key("ending", ending[-length:])
-        for ending in _endings(text, _SENTENCE_OR_LINE_END, _LETTERS_OF_SHORT_ANSWER, _LETTERS)
+        for ending in _endings(text, ends, _LETTERS_OF_SHORT_ANSWER, _LETTERS)
         for length in (_LETTERS, _LETTERS_OF_SHORT_ANSWER)
     }
     return keys | {_key("whole", _letters(text))} if is_assistant else keys

@@ -153,7 +153,10 @@ class History:
     def _note_answers(self, fresh: Sequence[_Fresh]) -> None:
         """Text that was seen before an answer was given is not from that answer, so once is enough."""
         has_marks = self._conversations.has_marks()
-        found = [set(_fingerprints(each.message)) if has_marks else set() for each in fresh]
+        found = [
+            set(_fingerprints(each.message)) if has_marks and not each.reading.findings else set()
+            for each in fresh
+        ]
         marked = set[str]().union(*found)
         # After a failure, all of them are looked up again with each request.
         with suppress(MarksUnavailable):

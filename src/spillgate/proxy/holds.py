@@ -52,7 +52,9 @@ HOLDS = {
         "In that folder, start Codex with `spillgate run`.",
     ),
     "tool-call-too-long": Hold(
-        "unknown", "One tool call has more possible paths than can be looked up.", _NEW_CONVERSATION
+        "unknown",
+        "One tool call, or its result, has more possible paths than can be looked up.",
+        _NEW_CONVERSATION,
     ),
     "attachment": Hold(
         "unknown",

@@ -66,7 +66,9 @@ class Message:
             elif isinstance(value, dict | list) and key not in _FREE_FORM_KEYS:
                 texts += self._take(value, call_id)
         if kind.endswith(("tool_result", "_call_output")) or node.get("role") in ("tool", "function"):
-            self.pieces.append(Piece("result", "\n".join(texts), call_id))
+            other = node.get("content") or node.get("output")
+            text = encode(other).decode() if other and not texts else "\n".join(texts)
+            self.pieces.append(Piece("result", text, call_id))
             return []
         return texts
 

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
@@ -23,6 +24,7 @@ from spillgate.proxy.history import Findings, History, Judged
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.marks import Marks
 from spillgate.proxy.messages import Message
+from spillgate.proxy.provenance.attribution import claims_of
 from spillgate.proxy.settings import Settings
 from spillgate.secrets.verdict import worst
 from spillgate.state.conversations import Conversations, marks_problem
@@ -63,6 +65,9 @@ class Screener:
     def warm(self) -> list[str]:
         """Gets ready for the first request. Returns what the router's owner must be told."""
         self._gate.classifier.warm()
+        with suppress(Exception):  # The first request meets the same failure, and is `unknown`.
+            self._history().reads_held_source("shell", '{"command": "cat README.md"}')
+            claims_of("")
         return list(filter(None, [marks_problem(self._gate.repo)]))
 
     def close(self) -> None:
@@ -100,9 +105,6 @@ class Screener:
 
     def issued_by_remote(self, values: Collection[str]) -> set[str]:
         return self._conversations.remote_state(values)
-
-    def wants_answer(self, screened: Screened, lane: str) -> bool:
-        return True
 
     def note_answer(self, screened: Screened, lane: str, answer: Answer) -> None:
         """To be called before the client has all of it."""
@@ -175,7 +177,9 @@ class Screener:
         listed = remote.tools if remote else ()
         tools = {kind if kind in listed else tool_family(kind) for kind in contents.hosted_tools}
         for name in contents.models.values() or [""]:
-            tools |= hosted_tools_of_model((remote and remote.model_for(name)) or name)
+            tools |= hosted_tools_of_model(name) | hosted_tools_of_model(
+                (remote and remote.model_for(name)) or ""
+            )
         return replace(job, surface=request.surface or job.surface, tools=sorted(tools))
 
 

@@ -41,9 +41,9 @@ class Conversations:
 
     def causes(self, keys: Collection[str]) -> dict[str, str]:
         """Of the keys that are marked. An imported mark has the cause "". Raises `MarksUnavailable`."""
-        with self._transaction() as database:
+        with self._transaction():
             self._file.require_none_lost()
-            return _look_up(database, "SELECT digest, cause FROM marks", keys)
+        return self._look_up("SELECT digest, cause FROM marks", keys)
 
     def has_marks(self) -> bool:
         """True in doubt."""
@@ -54,9 +54,10 @@ class Conversations:
             return True
 
     def unmark(self, keys: Collection[str]) -> None:
-        with suppress(MarksUnavailable), self._transaction() as database:
-            marked = _look_up(database, "SELECT digest, cause FROM marks", keys)
-            database.executemany("DELETE FROM marks WHERE digest = ?", _rows(marked))
+        with suppress(MarksUnavailable):
+            if marked := self._look_up("SELECT digest, cause FROM marks", keys):
+                with self._transaction() as database:
+                    database.executemany("DELETE FROM marks WHERE digest = ?", _rows(marked))
 
     @contextmanager
     def releasing(self, cause: str) -> Iterator[bool]:
@@ -77,8 +78,7 @@ class Conversations:
     def remote_state(self, values: Collection[str]) -> set[str]:
         """Those of the values that the remote issued."""
         try:
-            with self._transaction() as database:
-                return set(_look_up(database, "SELECT digest, '' FROM remote_state", values))
+            return set(self._look_up("SELECT digest, '' FROM remote_state", values))
         except MarksUnavailable:
             return set()
 
@@ -88,6 +88,18 @@ class Conversations:
                 pass
         with self._lock:
             self._disconnect()
+
+    def _look_up(self, select: str, keys: Collection[str]) -> dict[str, str]:
+        """A few at a time, so that a large request does not keep the lock from a small one."""
+        by_digest = {_digest(key): key for key in keys}
+        digests = list(by_digest)
+        found: dict[str, str] = {}
+        for start in range(0, len(digests), _VALUES_PER_QUERY):
+            some = digests[start : start + _VALUES_PER_QUERY]
+            with self._transaction() as database:
+                rows = database.execute(f"{select} WHERE digest IN ({','.join('?' * len(some))})", some)
+                found |= {by_digest[digest]: value for digest, value in rows}
+        return found
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -134,17 +146,6 @@ def _write_marks(database: sqlite3.Connection, marks: Mapping[bytes, str]) -> No
             "ON CONFLICT (digest) DO UPDATE SET cause = excluded.cause WHERE cause = ''",
             marks.items(),
         )
-
-
-def _look_up(database: sqlite3.Connection, select: str, keys: Collection[str]) -> dict[str, str]:
-    by_digest = {_digest(key): key for key in keys}
-    digests = list(by_digest)
-    found: dict[str, str] = {}
-    for start in range(0, len(digests), _VALUES_PER_QUERY):
-        some = digests[start : start + _VALUES_PER_QUERY]
-        rows = database.execute(f"{select} WHERE digest IN ({','.join('?' * len(some))})", some)
-        found |= {by_digest[digest]: value for digest, value in rows}
-    return found
 
 
 def _rows(keys: Collection[str]) -> list[tuple[bytes]]:

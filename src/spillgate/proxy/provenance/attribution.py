@@ -3,118 +3,123 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from spillgate.secrets.engine import Matcher, cached_matcher
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_NAME = r"([^\n]{1,500}?)"
-_BARE = r"([^\s:]{1,500}+|[^\s:/]{0,200}+/[^\n:]{1,500}+)"
+_DIFF_SIDE = re.compile(r"^[abciow12]/")
+_NAME = r"([^\t\n]{1,500}?)"
+_DIFFED = r"([^\t\n]{1,500}+)(?:\t.*+)?"
+_BARE = r"([^\s:/]{0,200}+/[^\n:]{1,500}+|[^\s:]{1,500}+)"
+_HUNK = r"(?:@@|[-+][^-+]|GIT binary patch)"
 # After a name and a colon: a count, a remark, or what `file` says.
 _NO_CONTENT = (
     r"\d{0,4}\n| (?!line \d)\S| +(?:[\w-]+ text|very short file|empty|data|directory|symbolic link|PEM)\b"
 )
-# A literal that the text must hold, and a pattern whose groups are paths. Each needs content to follow.
-_FORMS = (
-    # Unified and context diffs; git's binary patches; diff -r.
-    ("\n@@", rf"--- {_NAME}(?:\t.*)?\n\+\+\+ {_NAME}(?:\t.*)?\n@@"),
-    ("\n*********", rf"\*\*\* {_NAME}(?:\t.*)?\n--- {_NAME}(?:\t.*)?\n\*{{9}}"),
-    ("GIT binary patch", rf'diff --git {_NAME} ("?b/.*)\n(?:(?!diff ).*\n){{1,6}}GIT binary patch'),
-    ("\ndiff ", r"diff (?:-\S+ )+(\S+) (\S+)\n\d[\d,]*[acd]\d"),
-    # grep, and git grep with its revision.
-    (":", rf"{_BARE}:(?!{_NO_CONTENT})"),
-    (":", rf"[\w/.~^@{{}}-]++:(?=[^\s:]*[./]){_BARE}:(?!{_NO_CONTENT})"),
-    # ripgrep's headings and JSON; OpenCode's grep; Aider's map of the repository.
-    (":", rf"{_BARE}(?=\n\d+[:-])"),
-    ('{"path":', r'\{"type":"(?:match|context)","data":\{"path":\{"text":"([^"]+)'),
-    (":\n", rf"{_BARE}:(?=\n(?:  Line \d|⋮|│))"),
-    # head and tail; the banners of loops; more; bat.
-    ("==> ", rf"==> {_NAME} <==(?=\n.)"),
-    ("==", r"={2,} ?(?:(?i:file):? )?([^\s=]+) ?={2,}(?=\n[^=\n])"),
-    ("--- ", r"-{3,} (?:(?i:file):? )?(\S+) -{3,}(?=\n\n?[^-\n])"),
-    ("::::\n", rf":{{8,}}\n{_NAME}\n:{{8,}}"),
-    ("│ File: ", r" +│ File: (\S+)"),
-    # Python shows the line.
-    ('  File "', r' +File "([^"\n]+)", line \d+.*\n    '),
+
+
+class Claims(NamedTuple):
+    names: set[str]
+    """Of the files that some lines are from. One that is certainly a path has a slash."""
+    calls: list[tuple[str, str]]
+    """The tool and arguments of what the user ran or attached."""
+    folders: list[str]
+    """Where the agent says that it works."""
+    codex_folders: list[str]
+
+
+def _prefix(claims: Claims, name: str) -> None:
+    claims.names.add(_unquoted(name))
+
+
+def _header(claims: Claims, name: str) -> None:
+    claims.names.add(name if "/" in name else f"./{name}")
+
+
+def _diff_side(claims: Claims, name: str) -> None:
+    for form in (_unquoted(name), _DIFF_SIDE.sub("", _unquoted(name))):
+        _header(claims, form)
+
+
+def _ran(claims: Claims, script: str) -> None:
+    claims.calls.append(("shell", json.dumps({"command": script})))
+
+
+def _attached(claims: Claims, arguments: str) -> None:
+    claims.calls.append(("Read", arguments))
+
+
+def _works_in(claims: Claims, folder: str) -> None:
+    claims.folders.append(folder.strip())
+
+
+def _codex_works_in(claims: Claims, folder: str) -> None:
+    claims.folders.append(folder)
+    claims.codex_folders.append(folder)
+
+
+# What the one group of a pattern is, a cheap trigger, and the pattern. A file needs content after its name.
+_FORMS: Sequence[tuple[Callable[[Claims, str], None], str, str]] = (
+    # Diffs: unified, also with lines filtered out; git's; context; diff -r.
+    (_diff_side, r"\n--- ", rf"\n--- {_DIFFED}(?=\n(?:\+\+\+ .*\n)?{_HUNK}|\n\*{{9}})"),
+    (_diff_side, r"\n\+\+\+ ", rf"\n\+\+\+ {_DIFFED}(?=\n{_HUNK})"),
+    (_diff_side, r"\ndiff --", rf'\ndiff --git .* ("?b/.*)(?=\n(?:(?!diff )[a-z].*\n){{0,6}}{_HUNK})'),
+    (_diff_side, r"\n\*{9}", rf"\n\*\*\* {_DIFFED}(?=\n--- .*\n\*{{9}})"),
+    (_diff_side, r"\ndiff -", r"\ndiff (?:-\S+ )+(\S+)(?= \S+\n\d[\d,]*[acd]\d)"),
+    (_diff_side, r"\ndiff -", r"\ndiff (?:-\S+ )+\S+ (\S+)(?=\n\d[\d,]*[acd]\d)"),
+    # grep; git grep with its revision; ripgrep's headings and JSON; OpenCode's grep and Aider's map.
+    (_prefix, r"\n([^\s:]+|[^\s:/]*/[^\n:]+):[^\n]", rf"\n{_BARE}:(?!{_NO_CONTENT})"),
+    (_prefix, r"\n[^\s:]+:[^\s:]*[./][^\n:]*:", rf"\n[\w/.~^@{{}}-]++:{_BARE}:(?!{_NO_CONTENT})"),
+    (_prefix, r"\n\d+[:-]", rf"\n{_BARE}(?=\n\d+[:-])"),
+    (_header, r'\{"path":\{', r'"type":"(?:match|context)","data":\{"path":\{"text":"([^"]+)'),
+    (_prefix, r":\n(  Line \d|⋮|│)", rf"\n{_BARE}:(?=\n(?:  Line \d|⋮|│))"),
+    # head and tail; the banners of loops; more; bat; a traceback, which shows the line.
+    (_header, r" <==\n", rf"\n==> {_NAME} <==(?=\n.)"),
+    (_prefix, r"\n==", r"\n={2,} ?(?:(?i:file):? )?([^\s=]+) ?={2,}(?=\n[^=\n])"),
+    (_prefix, r" ---+\n", r"\n-{3,} (?:(?i:file):? )?(\S+) -{3,}(?=\n[^-\n])"),
+    (_header, r"\n::::", rf"\n:{{8,}}\n{_NAME}\n:{{8,}}"),
+    (_header, r"│ File: ", r"│ File: (\S+)"),
+    (_header, r'  File "', r'  File "([^"\n]+)", line \d+.*\n    '),
     # A file that Aider, Claude Code, OpenCode or an editor puts in a message.
-    ("\n```", rf"{_BARE}\n```"),
-    ("\n<", rf"{_BARE}\n<(?:source|code|pre|codeblock|sourcecode)>\n"),
-    ("```", r"```(?:\w+ )?([^\s`]*[./][^\s`]*)(?: \([\d-]+\))?\n"),
-    ("Contents of ", rf"Contents of {_NAME}(?: \(.*\))?:\n"),
-    ("Note: ", rf"Note: {_NAME} (?:changed on disk|was modified).*\n *\d"),
-    ("The user selected", rf".{{0,40}}The user selected the lines \d+ to \d+ from {_NAME}:\n"),
-    ("<path>", rf"<path>{_NAME}</path>\n(?:<type>file</type>\n)?<content>"),
-    (' path="', r'<file\w* path="([^"\n]+)">'),
+    (_prefix, r"\n(```|<source>|<code|<pre>)", rf"\n{_BARE}\n(?:````?|<(?:source|code|pre)\w*>)\n"),
+    (_prefix, r"```[^\n]*[./]", r"\n```(?:\w+ )?([^\s`]*[./][^\s`]*)(?: \([\d-]+\))?\n"),
+    (_header, r"\nContents of ", rf"\nContents of {_NAME}(?: \(.*\))?:\n"),
+    (_header, r"\nNote: ", rf"\nNote: {_NAME} (?:changed on disk|was modified).*\n *\d"),
+    (_header, r"The user selected", rf"The user selected the lines \d+ to \d+ from {_NAME}:\n"),
+    (_header, r"</path>", rf"<path>{_NAME}</path>\n(?:<type>file</type>\n)?<content>"),
+    (_header, r'<file\w* path="', r'<file\w* path="([^"\n]+)">'),
+    # How Claude Code, OpenCode, Codex and Aider tell the model what the user did, and where it works.
+    (_attached, r"Called the Read", r"Called the Read tool with the following input: (\{.*\})"),
+    (_ran, r"</bash-input>", r"(?s)<bash-input>(.{1,20000}?)</bash-input>"),
+    (_ran, r"<user_shell_command>", r"(?s)<user_shell_command>\s*<command>(.{1,20000}?)</command>"),
+    (_ran, r"And got this output", r"(?s)I ran this command:\n\n(.{1,20000}?)\n\nAnd got this output:"),
+    (_ran, r"\nOutput from ", r"\nOutput from (.+)"),
+    (_works_in, r"orking directory: ", r"orking directory: ((?:/|\w:\\)[^\0\n]{0,1000})"),
+    (_codex_works_in, r"<cwd>", r"<environment_context>\s*<cwd>([^\0\n<]{1,1000})</cwd>"),
 )
-_ATTRIBUTIONS = [(hint, re.compile(rf"\n{pattern}")) for hint, pattern in _FORMS]
-_DIFF_SIDE = re.compile(r"^[abciow12]/")
-# What the user ran or attached, as Claude Code, OpenCode, Codex and Aider tell the model of it.
-_CALLED = re.compile(r"Called the (\w+) tool with the following input: (\{.*\})")
-_RAN = tuple(map(re.compile, (
-    r"(?s)<bash-input>(.{1,5000}?)</bash-input>",
-    r"(?s)<user_shell_command>\s*<command>(.{1,5000}?)</command>",
-    r"(?s)I ran this command:\n\n(.{1,5000}?)\n\nAnd got this output:",
-)))  # fmt: skip
-_WORKING_FOLDER = re.compile(r"orking directory: (/[^\0\n]*|\w:\\.*)")
-_CODEX_FOLDER = re.compile(r"<environment_context>\s*<cwd>([^\0\n<]+)</cwd>")
-# What agents put around a command's output, or in the place of none.
-_WRAPPING = re.compile(
-    r"(?i)(error: )?exit code:? \d+|(chunk id|wall time|original token count):.*|process exited with code \d+"
-    r"|output:|\([\w ]*no (output|content)\)|</?\w+>(\d+</\w+>)?|none|undefined|"
-)
-_NOT_FOUND = re.compile(r"(?i)no such file or directory|file (does not exist|not found)")
 
 
-def attributed_names(text: str) -> set[str]:
-    text = f"\n{_COLOUR.sub('', text)}\n"
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    names: set[str] = set()
-    for hint, pattern in _ATTRIBUTIONS:
-        found = pattern.findall(text) if hint in text else []
-        if pattern.groups == 1:
-            names.update(map(_unquoted, set(found)))
-        else:
-            for pair in found:
-                sides = set(map(_unquoted, pair))
-                names |= sides if len(sides) == 1 else {_DIFF_SIDE.sub("", name) for name in sides}
-    return names
+def claims_of(text: str) -> Claims | None:
+    if "\x1b" in text or "\r" in text:
+        text = _COLOUR.sub("", text).replace("\r\n", "\n")
+    text = f"\n{text}\n"
+    triggered = _triggers().search(text.encode(errors="replace"))
+    if not triggered:
+        return None
+    claims = Claims(set(), [], [], [])
+    for index in sorted({match[0] for match in triggered}):
+        note, _, pattern = _FORMS[index]
+        for value in dict.fromkeys(re.findall(pattern, text)):
+            note(claims, value)
+    return claims
 
 
-def reported_calls(text: str) -> Iterator[tuple[str, str]]:
-    """The tool and arguments of each."""
-    yield from _CALLED.findall(text)
-    for pattern in _RAN:
-        yield from (("shell", json.dumps({"command": script})) for script in pattern.findall(text))
-
-
-def working_folders(text: str) -> list[str]:
-    """Where an agent tells its model that it works."""
-    return [*map(str.strip, _WORKING_FOLDER.findall(text)), *codex_folders(text)]
-
-
-def codex_folders(text: str) -> list[str]:
-    return _CODEX_FOLDER.findall(text)
-
-
-def output_of(result: str) -> str:
-    """Earlier versions of Codex give a command's output inside JSON."""
-    if result.startswith('{"output":'):
-        with suppress(ValueError, RecursionError):
-            return str(json.loads(result)["output"])
-    return result
-
-
-def is_empty(result: str) -> bool:
-    return not _lines(result)
-
-
-def is_not_found(result: str) -> bool:
-    lines = _lines(result)
-    return bool(lines) and all(map(_NOT_FOUND.search, lines))
-
-
-def _lines(result: str) -> list[str]:
-    return [line for line in result.split("\n", 20) if not _WRAPPING.fullmatch(line.strip())]
+@cache
+def _triggers() -> Matcher:
+    return cached_matcher([trigger for _, trigger, _ in _FORMS])
 
 
 def _unquoted(name: str) -> str:

@@ -1,6 +1,7 @@
 """From the arguments of any agent's tool to what the call reads. Their keys say what they are."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -44,11 +45,19 @@ def read_call(tool: str, arguments: str, folders: Folders) -> Reads:
         elif key in _FOLDER_KEYS:
             reads.add(Access(Use.SEARCHES if _SEARCHING_TOOL.search(tool) else Use.LISTS, ".", folders))
         elif _PATH_KEY.fullmatch(key):
-            use = Use.LISTS if _LISTING_TOOL.fullmatch(tool) else Use.OPENS
-            reads.add(Access(use, text.removeprefix("file://"), folders, is_glob="*" in text))
+            reads.add(_named(tool, text.removeprefix("file://"), folders))
         else:
             _read_free_text(text, folders, reads)
     return reads
+
+
+def _named(tool: str, name: str, folders: Folders) -> Access:
+    access = Access(Use.OPENS, name, folders, is_glob="*" in name)
+    # Given a folder, OpenCode's `read` lists it.
+    lists = _LISTING_TOOL.fullmatch(tool) or (
+        tool.lower() == "read" and all(map(os.path.isdir, access.paths()))
+    )
+    return access._replace(use=Use.LISTS) if lists else access
 
 
 def _read_free_text(text: str, folders: Folders, reads: Reads) -> None:

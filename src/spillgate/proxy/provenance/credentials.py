@@ -9,7 +9,7 @@ from spillgate.secrets.vocabulary import is_credential_name
 _FETCHES = {
     "vault|bao": r" (kv get|read|print token|token create|unwrap|login)\b",
     "op": r" (read|inject|item get|document get)\b",
-    "pass|gopass": r"^ (show |otp |(?!ls\b|list\b|find\b|init\b|insert\b|git\b|rm\b)[\w.@/-]+$)",
+    "^pass|gopass": r"^ (show |otp |(?!ls\b|list\b|find\b|init\b|insert\b|git\b|rm\b)[\w.@/-]+$)",
     "bw|rbw|lpass|keyring|keepassxc-cli": r" (get|show|unlock|export|list items)\b",
     "bws": r" secret (get|list)\b",
     "secret-tool": r" (lookup|search)\b",
@@ -34,7 +34,8 @@ _FETCHES = {
     "sops|gpg2?|r?age|ejson|systemd-creds|dotenvx": r" (-d|--decrypt|decrypt)\b",
     "ansible-vault": r" (view|decrypt)\b",
     "openssl": r" -d(ecrypt)?\b",
-    "heroku|fly|flyctl|netlify|railway": r" (auth[: ]token|config(?![:\w])|env:list|variables)\b",
+    "heroku": r" (auth:token|config(?![:\w]))",
+    "fly|flyctl|netlify|railway": r" (auth token|env:list|variables)\b",
     "doppler|infisical": r" (secrets|export)\b(?! (set|delete))(?!.* --only-names)",
     "chamber|berglas|summon|conjur": r" (read|export|env|access|variable get)\b",
     "rails": r" (credentials|secrets):(show|fetch)\b",
@@ -67,6 +68,8 @@ _MOST_LINES = 3
 
 def is_fetch(command: str) -> bool:
     """`command` is one command's words. The program may follow others, as after `docker exec web`."""
+    if command.endswith(" --help"):
+        return False
     for program, arguments in _FETCH:
         if (found := program.search(command)) and arguments.search(command[found.end() :]):
             return True
@@ -82,6 +85,13 @@ def expanded_in(word: str) -> list[str]:
 def printed_by_code(code: str) -> list[str]:
     names = [*_PRINTED_BY_CODE.findall(code), *_PRINTED_BY_SHELL.findall(code)]
     return list(filter(is_credential_variable, names))
+
+
+def is_credential_assignment(word: str) -> bool:
+    """Such as `TOKEN=$(issue-token)`. Scripts count their tests in `PASS`."""
+    name, equals, value = word.partition("=")
+    is_computed = "${command}" in value or "$(" in value
+    return bool(equals) and is_computed and name.upper() != "PASS" and is_credential_variable(name)
 
 
 def is_credential_variable(name: str) -> bool:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from enum import Enum, auto
+from functools import lru_cache
 from pathlib import Path
 
 from spillgate.decision.gate import Gate
@@ -30,9 +32,16 @@ _TOOLCHAINS = """
 _ORDINARY = "|".join((_AGENTS_OWN + _TOOLCHAINS).split()).replace(".", "[.]")
 _IS_ORDINARY = re.compile(f"({_ORDINARY})(/|$)").match
 _INSTALLATION_VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "GOMODCACHE", "JAVA_HOME", "TMPDIR")
+_MOST_REMEMBERED = 5000
 _RECORDS = re.compile(
     rf"(^|/)({re.escape(STATE_FOLDER)}/|\.git/spillgate/|\.aider\.(chat|llm|input)\.history)"
 )
+
+
+class Place(Enum):
+    SECRET = auto()
+    PRIVATE = auto()
+    ORDINARY = auto()
 
 
 class Places:
@@ -54,8 +63,22 @@ class Places:
         ]
         readable = (os.path.realpath(os.path.expanduser(path)) for path in gate.policy.sandbox.read)
         self._reachable = list(readable) if settings.sandboxed else None
+        self._place = lru_cache(_MOST_REMEMBERED)(self._find_place)
 
-    def is_secret(self, path: str) -> bool:
+    def of(self, path: str) -> Place:
+        try:
+            inode = os.stat(path).st_ino
+        except OSError:
+            inode = 0
+        return self._place(path, inode)
+
+    def _find_place(self, path: str, _inode: int) -> Place:
+        """It is remembered by inode too, so that a changed link is not taken for the old one."""
+        if self._is_secret(path):
+            return Place.SECRET
+        return Place.PRIVATE if any(map(self.is_private, {path, os.path.realpath(path)})) else Place.ORDINARY
+
+    def _is_secret(self, path: str) -> bool:
         if not self.is_reachable(path):
             return False
         name = _below(self._copy, path) if self._copy else None
@@ -80,6 +103,12 @@ class Places:
     def is_reachable(self, path: str) -> bool:
         """In a sandbox, the checkout's path holds cleared files only, and the home folder is empty."""
         return self._reachable is None or _below_any(self._reachable, path) is not None
+
+    def shows_home(self, folder: str, result: str) -> bool:
+        """Whether a search of a folder above the home folder, such as `/`, found something in it."""
+        homes = [home for home in self._homes if _below(folder, home)]
+        lines = (line for home in homes for line in re.findall(rf"(?m)^{re.escape(home)}/[^:\n]*", result))
+        return any(map(self.is_private, lines))
 
     def is_in_checkout(self, path: str) -> bool:
         return _below_any(self._checkouts, path) is not None

@@ -36,9 +36,12 @@ _GIT_PATCHES = re.compile(r"-[pucLU].*|--(patch.*|cc|word-diff.*|unified.*|color
 _EXCLUDING = re.compile(r"--(exclude|ignore|skip|omit|deselect|extend-exclude)(-(dir|glob|pattern|paths?))?")
 _EXCLUDED = re.compile(r"(--?\w+=?)?!.+|:[!^].*|:\([^)]*exclude.*")
 _PROSE_OPTION = re.compile(r"-[a-z]*m|-[btSG]|--(message|body|title|description|notes|grep|search)")
-_SEARCH_VALUE_OPTION = re.compile(
-    r"-[A-Za-z]*[efgABCm]|--(regexp|file|include|i?glob|type(-not)?|max-count|(after-|before-)?context)|-[tT]"
+_SEARCH_FILTERS = _names("-g --glob --iglob --include")
+_SEARCH_OPTIONS_WITH_VALUE = _SEARCH_FILTERS | _names(
+    "-e -f -t -A -B -C -m --regexp --file --type --type-not --max-count --context "
+    "--after-context --before-context"
 )
+_SEARCH_NAMES_ONLY = _names("-l -c -q --files --files-with-matches --files-without-match --count --quiet")
 _FIND_TESTS = _names("-name -iname -path -ipath -wholename")
 
 
@@ -74,7 +77,13 @@ def operands(program: str, arguments: Sequence[str], opener: str | None, is_trim
     if program in _NO_CONTENT or (program in PRINTERS and not feeds):
         return Operands([])
     if program in _EDITORS and "-f" not in arguments:
-        return Operands([(Use.OPENS, at) for at in plain[1:] if not re.search(r"[{$]|^s\W", arguments[at])])
+        return Operands(
+            [
+                (Use.OPENS, at)
+                for at in plain[1:]
+                if not re.match(r"s[|#,@:]|s/.*/.*/|/.*/[dp]$", arguments[at])
+            ]
+        )
     if program in _COPIERS and not any(word.startswith(("-t", "--target")) for word in arguments):
         return Operands([(Use.RUNS if program == "ln" else Use.OPENS, at) for at in plain[:-1]])
     # The viewer may follow another program, as in `docker exec web cat`.
@@ -109,31 +118,39 @@ def _without_exclusions(arguments: Sequence[str], has_prose: bool) -> tuple[list
 def _search(
     program: str, arguments: Sequence[str], kept: list[int], feeds: bool, is_trimmed: bool
 ) -> Operands:
-    plain, only, uses, flags, has_pattern = [], [], [], "", False
+    plain, only, uses = [], [], []
+    options: set[str] = set()
     positions = iter(kept)
     for at in positions:
-        option, equals, value = arguments[at].partition("=")
-        if not option.startswith("-"):
+        if not arguments[at].startswith("-"):
             plain.append(at)
             continue
-        flags += f" {option} " if option.startswith("--") else "".join(f" -{flag} " for flag in option[1:])
-        if _SEARCH_VALUE_OPTION.fullmatch(option):
-            at = at if equals else next(positions, at)
-            has_pattern |= re.fullmatch(r"-\w*[ef]|--regexp|--file", option) is not None
-            if option in ("-g", "--glob", "--iglob", "--include"):
-                only.append(value if equals else arguments[at])
-            elif option in ("-f", "--file"):
-                uses.append((Use.MAY_OPEN, at))
-    files = plain if has_pattern or " --files " in flags else plain[1:]
-    names_only = re.search(r" (-[lcq]|--(files|files-with.*?|count|quiet)) ", flags) is not None
-    hides_names = is_trimmed or re.search(f" (-{'I' if program == 'rg' else 'h'}|--no-filename) ", flags)
+        names, value = _search_options(arguments[at])
+        options.update(names)
+        if names and names[-1] in _SEARCH_OPTIONS_WITH_VALUE and not value:
+            at = next(positions, at)
+        if not _SEARCH_FILTERS.isdisjoint(names):
+            only.append(value or arguments[at])
+        elif {"-f", "--file"}.intersection(names):
+            uses.append((Use.MAY_OPEN, at))
+    files = plain if options & {"-e", "-f", "--regexp", "--file", "--files"} else plain[1:]
+    hides_names = is_trimmed or options & {"-I" if program == "rg" else "-h", "--no-filename"}
     use = Use.SWEEPS if hides_names else Use.SEARCHES
-    if names_only:
+    if options & _SEARCH_NAMES_ONLY:
         use = Use.SWEEPS if feeds else Use.LISTS
-    is_recursive = "grep" not in program or re.search(r" (-[rR]|--recursive) ", flags)
-    return Operands(
-        uses + [(use, at) for at in files], use if is_recursive and not files else None, tuple(only)
-    )
+    is_recursive = "grep" not in program or options & {"-r", "-R", "--recursive"}
+    folder_use = use if is_recursive and not files else None
+    return Operands(uses + [(use, at) for at in files], folder_use, tuple(only))
+
+
+def _search_options(word: str) -> tuple[list[str], str]:
+    """The options in a word such as `-rnA3`, and the value that is attached to the last."""
+    if word.startswith("--"):
+        name, _, value = word.partition("=")
+        return [name], value
+    names = [f"-{letter}" for letter in word[1:]]
+    count = next((at for at, name in enumerate(names, 1) if name in _SEARCH_OPTIONS_WITH_VALUE), len(names))
+    return names[:count], word[count + 1 :]
 
 
 def _find(arguments: Sequence[str], opener: str | None) -> Operands:
@@ -172,7 +189,7 @@ def _git(arguments: Sequence[str], kept: list[int], feeds: bool, is_trimmed: boo
     names_only = verb in _GIT_NO_CONTENT or verb == "log" or any(map(_GIT_NAMES_ONLY.match, arguments))
     if names_only and not has_patch and not any(":" in arguments[at] for at in rest if verb == "show"):
         uses = [(Use.MAY_OPEN, at) for at in rest] if feeds else []
-        return Operands(uses, Use.SWEEPS if feeds else None)
+        return Operands(uses, Use.SWEEPS if feeds and verb.startswith("ls-") else None)
     return Operands([] if verb == "worktree" else [(Use.MAY_OPEN, at) for at in rest])
 
 

@@ -12,7 +12,7 @@ Folders = tuple[str, ...]
 
 _MOST_FOLDERS = 8
 _LONGEST_PATH = 1024
-_MOST_NAMES = 20_000
+MOST_NAMES = 20_000
 _HOME = re.compile(r"^(?:\$HOME\b|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)")
 
 
@@ -63,14 +63,15 @@ class Reads:
     """Whether it puts output in a file or a variable, so that an empty result proves nothing."""
 
     def add(self, access: Access) -> None:
-        if len(self.accesses) >= _MOST_NAMES:
+        if len(self.accesses) >= MOST_NAMES:
             raise TooManyNames
         if 0 < len(access.name) <= _LONGEST_PATH and access.name.isprintable():
             self.accesses[access] = None
 
 
 def joined(folder: str, name: str) -> str:
-    return os.path.join(folder, os.path.expanduser(_HOME.sub("~", name.replace("\\", "/"))))
+    name = name.replace("\\", "/")
+    return os.path.join(folder, os.path.expanduser(_HOME.sub("~", name)) if name[:1] in "~$%" else name)
 
 
 def entered(folders: Folders, name: str) -> Folders:

@@ -43,6 +43,7 @@ class _Shell:
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
         self._variables: dict[str, list[_Word]] = {}
+        self._has_captured_credential = False
 
     def run(self, script: str, folders: Folders, depth: int) -> Folders:
         script = read_patches(script, folders, self._reads)
@@ -57,7 +58,13 @@ class _Shell:
             for node in command.inputs:
                 for word in self._expand(node, script):
                     self._add(Use.OPENS, word, folders)
+            if self._has_captured_credential and not command.is_captured:
+                self._has_captured_credential = False
+                # It is only used, or it is known by its variable's name from here on.
+                is_unshown = (credentials.is_credential_assignment(w.text) or w.text == "curl" for w in words)
+                self._reads.fetches |= not any(is_unshown)
             folders = self._follow(command, self._set_variables(words, folders), folders, depth)
+        self._reads.fetches |= self._has_captured_credential
         return folders
 
     def _expand(self, node: Node, script: str) -> list[_Word]:
@@ -96,7 +103,8 @@ class _Shell:
             start = next((at for at, text in enumerate(texts) if not _ASSIGNMENT.match(text)), len(words))
             start += wrappers.wrapped_at(texts[start:])
         for word in words[: start + 1]:
-            if start == len(words) and (assignment := _ASSIGNMENT.match(word.text)):
+            assignment = _ASSIGNMENT.match(word.text) if start == len(words) else None
+            if assignment and not credentials.is_credential_assignment(word.text):
                 self._variables[assignment[1]] = [_Word(assignment[2], "*" in assignment[2])]
             for name in words_in(word.text):
                 self._add(Use.RUNS, _Word(name), folders)
@@ -120,8 +128,8 @@ class _Shell:
         for at in range(len(texts)):
             # Also further on, as in `docker exec web sh -c ...`.
             if (at == 0 or texts[at].endswith("sh")) and (script := wrappers.inline_script(texts[at:])):
-                self.run(texts[at + script], folders, depth + 1)
-                return folders
+                self.run(arguments.pop(at + script - 1).text, folders, depth + 1)
+                break
         self._note_operands(command, program, arguments, folders)
         return folders
 
@@ -178,8 +186,9 @@ class _Shell:
             names = [text.strip("^=") for text in texts[1:]] if any(map(_VALUE_CUT_OUT.search, later)) else []
         elif "printenv" in texts or program == "printenv":
             names = texts[1:]
-        else:
-            self._reads.fetches |= credentials.is_fetch(" ".join(text for text in texts if " " not in text))
+        elif credentials.is_fetch(" ".join(text for text in texts if " " not in text)):
+            self._has_captured_credential |= command.is_captured
+            self._reads.fetches |= not command.is_captured
         self._reads.variables += filter(credentials.is_credential_variable, names)
 
     def _add(

@@ -12,9 +12,18 @@ from typing import NamedTuple
 from spillgate.decision.gate import Gate
 from spillgate.errors import Unreadable
 from spillgate.files import read_regular
-from spillgate.proxy.provenance import attribution, credentials
-from spillgate.proxy.provenance.places import Places
-from spillgate.proxy.provenance.reads import Access, Folders, Reads, Use, joined
+from spillgate.proxy.provenance import credentials, results
+from spillgate.proxy.provenance.places import Place, Places
+from spillgate.proxy.provenance.reads import (
+    MOST_NAMES,
+    Access,
+    Folders,
+    Reads,
+    TooManyNames,
+    Use,
+    distinct,
+    joined,
+)
 from spillgate.proxy.settings import Settings
 
 _MOST_MATCHES = 2000
@@ -40,16 +49,18 @@ class Sources:
 
     def of_call(self, reads: Reads, result: str | None) -> Iterator[Source]:
         """`result` is None if the request does not have it."""
-        may_have_output = result is None or reads.keeps_output or not attribution.is_empty(result)
+        may_have_output = result is None or reads.keeps_output or not results.is_empty(result)
         if may_have_output:
             yield from self._credentials(reads)
-        found_nothing = result is not None and attribution.is_not_found(result)
+        found_nothing = result is not None and results.is_not_found(result)
         for access in reads.accesses:
             paths = _paths(access, present_only=found_nothing)
             if access.use is Use.LISTS:
                 yield from self._listed(paths, result or "")
                 continue
             yield from self._opened(access, paths)
+            if access.use is Use.SEARCHES and any(self.places.shows_home(at, result or "") for at in paths):
+                yield Source("tool-names-private-file", "~")
             if _is_too_wide(access, paths):
                 above = [os.path.dirname(re.split(r"[*?\[]", os.path.normpath(p))[0]) for p in access.paths()]
                 taken = access._replace(use=Use.TAKES, only=(os.path.basename(access.name),))
@@ -57,18 +68,22 @@ class Sources:
             elif may_have_output and access.use in (Use.SWEEPS, Use.TAKES):
                 yield from self._swept(access, paths, result or "")
 
-    def of_text(self, text: str, folders: Folders) -> Iterator[Source]:
-        """The secret files that the text itself says its lines are from."""
+    def of_names(self, names: set[str], folders: Folders) -> Iterator[Source]:
+        """For the files that a text says its lines are from."""
         # git gives names from the root, wherever it runs.
-        folders = (*folders, self.places.root)
-        for name in attribution.attributed_names(text):
-            for path in {os.path.normpath(joined(folder, name)) for folder in folders if name.isprintable()}:
-                if self.places.is_secret(path) and (_looks_like_path(name) or os.path.isfile(path)):
+        folders = distinct((*folders, self.places.root))
+        if len(names) > MOST_NAMES:
+            raise TooManyNames
+        for name in sorted(filter(str.isprintable, names), key=len):
+            for path in (os.path.normpath(joined(folder, name)) for folder in folders):
+                is_path = "/" in name or _looks_like_path(name) or os.path.isfile(path)
+                if is_path and self.places.of(path) is Place.SECRET:
                     yield Source("text-from-secret-file", self.places.shown(path))
+                    return
 
-    def of_working_folder(self, text: str) -> Iterator[Source]:
+    def of_codex_folders(self, folders: list[str]) -> Iterator[Source]:
         """Codex has one setting for all repositories, so it comes here from those with other policies too."""
-        for folder in attribution.codex_folders(text) if self._serves_any_agent else ():
+        for folder in folders if self._serves_any_agent else ():
             if os.path.isdir(folder) and not self.places.is_in_checkout(os.path.realpath(folder)):
                 yield Source("other-repository", self.places.shown(folder))
 
@@ -90,7 +105,8 @@ class Sources:
             yield Source("tool-fetches-credential")
 
     def _opened(self, access: Access, paths: list[str]) -> Iterator[Source]:
-        secret = [path for path in paths if self.places.is_secret(path)]
+        places = {path: self.places.of(path) for path in paths}
+        secret = [path for path in paths if places[path] is Place.SECRET]
         # A search of several files names each one that matches, so its result will tell.
         if secret and (access.use not in (Use.SEARCHES, Use.SWEEPS) or len(secret) == len(paths)):
             yield Source("tool-names-secret-file", self.places.shown(secret[0]))
@@ -99,12 +115,12 @@ class Sources:
             may_be_file = access.use is Use.OPENS or os.path.isfile(path)
             if may_be_file and self.places.is_reachable(path) and credentials.is_credential_file(path):
                 yield Source("tool-fetches-credential", self.places.shown(path))
-            elif any(map(self.places.is_private, {path, os.path.realpath(path)})):
+            elif places[path] is Place.PRIVATE:
                 yield Source("tool-names-private-file", self.places.shown(path))
 
     def _listed(self, paths: list[str], result: str) -> Iterator[Source]:
         """Names are no secret, but those in a private folder are private."""
-        for path in filter(self.places.is_private, filter(os.path.isdir, paths)):
+        for path in filter(os.path.isdir, filter(self.places.is_private, paths)):
             # Agents look in the folders above their work. That is private only if it went down elsewhere.
             if self.places.is_above_checkout(path):
                 shown = (line.removesuffix(":") for line in result.split("\n", _MOST_MATCHES) if "/" in line)
@@ -137,7 +153,11 @@ def _paths(access: Access, present_only: bool) -> list[str]:
     present = list(filter(os.path.lexists, readings))
     if access.is_glob:
         patterns = (joined(glob.escape(folder), access.name) for folder in access.folders)
-        present += islice((path for pattern in patterns for path in glob.iglob(pattern)), _MOST_MATCHES)
+        matches = (path for pattern in patterns for path in glob.iglob(pattern))
+        # `cat` and its like show nothing of a folder.
+        present += islice(
+            filter(os.path.isfile, matches) if access.use is Use.OPENS else matches, _MOST_MATCHES
+        )
     if present or present_only:
         return list(dict.fromkeys(map(_normalised, present)))
     if access.use in (Use.OPENS, Use.SEARCHES) or _looks_like_path(access.name):

@@ -5,9 +5,10 @@ import re
 from typing import NamedTuple
 
 from spillgate.proxy.messages import Piece
-from spillgate.proxy.provenance import attribution
+from spillgate.proxy.provenance.attribution import claims_of
 from spillgate.proxy.provenance.calls import read_call
 from spillgate.proxy.provenance.reads import Folders, Reads, TooManyNames, distinct
+from spillgate.proxy.provenance.results import output_of
 from spillgate.proxy.provenance.sources import Source, Sources
 
 _TOOL_NAME = re.compile(r"[\w.:-]{1,80}")
@@ -26,6 +27,9 @@ class Origin(NamedTuple):
 
     sources: list[Source]
     call: Call | None = None
+
+
+_ORDINARY = Origin([])
 
 
 class Trail(NamedTuple):
@@ -54,7 +58,7 @@ class Trail(NamedTuple):
                 return self._text(piece.text, sources)
         except TooManyNames:
             return self, Origin([Source("tool-call-too-long")])
-        return self, Origin([])
+        return self, _ORDINARY
 
     def _call(self, piece: Piece, sources: Sources) -> tuple["Trail", Origin]:
         reads = read_call(piece.tool, piece.text, self.folders)
@@ -66,18 +70,26 @@ class Trail(NamedTuple):
         return trail._replace(open_calls=(*self.open_calls, call)), Origin([], call)
 
     def _result(self, piece: Piece, sources: Sources) -> tuple["Trail", Origin]:
-        text = attribution.output_of(piece.text)
+        text = output_of(piece.text)
         call = next((call for call in self.open_calls if piece.call_id in (call.id, "")), None)
-        if call is None:
-            return self, Origin(list(sources.of_text(text, self.folders)))
-        folders = distinct((*(at for access in call.reads.accesses for at in access.folders), *self.folders))
-        found = [*sources.of_call(call.reads, text), *sources.of_text(text, folders)]
+        found = list(sources.of_call(call.reads, text)) if call else []
+        if claims := claims_of(text):
+            ran_in = (folder for access in call.reads.accesses for folder in access.folders) if call else ()
+            found += sources.of_names(claims.names, distinct((*ran_in, *self.folders)))
         others = tuple(other for other in self.open_calls if other is not call)
         return self._replace(open_calls=others), Origin(found, call)
 
     def _text(self, text: str, sources: Sources) -> tuple["Trail", Origin]:
-        trail = self._replace(started_in=distinct((*self.started_in, *attribution.working_folders(text))))
-        found = [*sources.of_text(text, trail.folders), *sources.of_working_folder(text)]
-        for tool, arguments in attribution.reported_calls(text):
+        claims = claims_of(text)
+        if claims is None:
+            return self, _ORDINARY
+        trail = self._replace(
+            started_in=distinct((*claims.folders[:1], *self.started_in[:2], self.started_in[-1]))
+        )
+        found = [
+            *sources.of_names(claims.names, trail.folders),
+            *sources.of_codex_folders(claims.codex_folders),
+        ]
+        for tool, arguments in claims.calls:
             found += sources.of_call(read_call(tool, arguments, trail.folders), None)
         return trail, Origin(found)
