@@ -288,3 +288,17 @@ def test_what_has_no_translation(site):
     earlier = json.loads(router.ask({"model": "asked", "input": PUBLIC}, RESPONSES).body)["id"]
     later = router.ask({"model": "asked", "input": "Go on.", "previous_response_id": earlier}, RESPONSES)
     assert later.status == 400 and b"stored state" in later.body and len(site.remote.seen) == 1
+
+
+def test_a_chat_template_that_takes_one_system_message_gets_one(site):
+    def like_qwen(reply):
+        roles = [turn["role"] for turn in reply.seen.fields["messages"]]
+        if "system" in roles[1:]:
+            return reply.whole({"error": {"message": "Jinja: System message must be at the beginning."}}, 500)
+        return strict_remote("chat")(reply)
+
+    site.local.script = like_qwen
+    turns = [*chat(token())["messages"], {"role": "system", "content": "It is Monday."}]
+    assert site.serve().ask(chat(messages=turns, system="Be brief."), MESSAGES).status == 200
+    system, user = site.local.seen[-1].fields["messages"]
+    assert system["content"] == "Be brief." and "It is Monday." in user["content"]

@@ -29,8 +29,10 @@ from spillgate.proxy.token_estimate import MARGIN, estimated_tokens, is_longer_t
 from spillgate.state.ledger import LedgerError
 from spillgate.state.spending import Spending
 
-# Large requests wait for one another inside the screener, and each holds a thread while it does.
-_THREADS = 256
+# Large requests wait for one another inside the screener, and each holds a thread while it does. Small ones
+# never wait there, and a thread for each of a burst would only cost memory.
+_LARGE_BYTES = 100_000
+_THREADS_FOR_SMALL, _THREADS_FOR_LARGE = 6, 256
 
 
 class Dispatcher:
@@ -44,7 +46,9 @@ class Dispatcher:
         self._screener = screener = Screener(gate, settings)
         self._spending = Spending(gate.repo)
         self._admission = Admission(gate, screener, self.monitor, queue, self._spending, self._pause_for)
-        self._threads, self._reporter = ThreadPoolExecutor(_THREADS), ThreadPoolExecutor(1)
+        self._threads = ThreadPoolExecutor(_THREADS_FOR_SMALL)
+        self._threads_for_large = ThreadPoolExecutor(_THREADS_FOR_LARGE)
+        self._reporter = ThreadPoolExecutor(1)
         self._local = self._remote = None
         if policy.local.url and settings.has_local_lane(policy):
             self._local = LocalClient(policy.local.url, policy, screener, self.monitor.last_local)
@@ -60,12 +64,14 @@ class Dispatcher:
         self.monitor.stop()
         for lane in filter(None, (self._local, self._remote)):
             await lane.close()
-        for finish in (self._threads.shutdown, self._reporter.shutdown, self._screener.close):
-            await asyncio.to_thread(finish)
+        for threads in (self._threads_for_large, self._threads, self._reporter):
+            await asyncio.to_thread(threads.shutdown)
+        await asyncio.to_thread(self._screener.close)
 
     async def serve(self, client: web.BaseRequest, request: Incoming) -> web.StreamResponse:
         relay = Relay(client, request)
-        admission = asyncio.wrap_future(self._threads.submit(self._admission.admit, request))
+        threads = self._threads_for_large if len(request.body) > _LARGE_BYTES else self._threads
+        admission = asyncio.wrap_future(threads.submit(self._admission.admit, request))
         try:
             relay.decision, screened, ledger_error = await asyncio.shield(admission)
         except asyncio.CancelledError:

@@ -24,8 +24,12 @@ from spillgate.proxy.screening import Screener
 _MOST_ISSUED = 20_000
 # These take any output limit, and stop when the context is full.
 _STOP_AT_CONTEXT = ("llama.cpp", "ollama")
-# llama.cpp's and Ollama's words for an item of Codex's that their Responses API lacks.
-_UNKNOWN_ITEM = re.compile(r"Cannot determine type of 'item'|unknown input item type")
+# Translation into Chat mends these: an item that llama.cpp's or Ollama's Responses API lacks, and a second
+# system message, which the chat templates of Qwen, Gemma and Mistral refuse.
+_NEEDS_CHAT = re.compile(
+    r"(?i)cannot determine type of 'item'|unknown input item type|system message must be at the beginning"
+    r"|roles must alternate|unexpected (message )?role"
+)
 
 
 class LocalClient(LaneClient):
@@ -81,7 +85,7 @@ class LocalClient(LaneClient):
         self, request: Incoming, contents: Contents, form: Form, outgoing: Outgoing, error: LaneError
     ) -> Correction | None:
         has_chat = request.endpoint.translates and "chat" in (self._endpoint.apis or ("chat",))
-        if form.api == "responses" and has_chat and _UNKNOWN_ITEM.search(error.words):
+        if form.api != "chat" and has_chat and _NEEDS_CHAT.search(error.message):
             return Correction(form._replace(api="chat"))
         return super()._correction(request, contents, form, outgoing, error)
 

@@ -20,12 +20,12 @@ def ready_to_convert(api: Api, fields: Json, tools: Tools) -> Json:
 
 
 def tidied(turns: Iterable[Json], target: Api) -> list[Json]:
-    """Neutral turns as strict vendors want them: nothing empty, and one turn for all that a model said."""
+    """Neutral turns as strict vendors want them: nothing empty, and no two in a row of one role."""
     result: list[Json] = []
     for turn in turns:
         role = turn.get("role")
         parts = [part for each in turn.get("content", ()) if (part := _tidied_part(each, target))]
-        if parts and result and role == result[-1]["role"] and role in ("assistant", "tool"):
+        if parts and result and role == result[-1]["role"]:
             result[-1]["content"] += parts
         elif parts:
             result.append({"role": role, "content": parts})
