@@ -47,6 +47,7 @@ def write(path):
     ("before", "path"),
     [
         ("true", CUSTOMERS),
+        ("mkdir api; touch api/pyvenv.cfg", "api/.env"),
         ("true", "a/new/folder/.env.local"),
         ("true", "vendor/not-ignored/.env"),
         ("git worktree add ../side", f"../side/{CUSTOMERS}"),

@@ -93,6 +93,26 @@ def test_submodules_and_nested_repositories_are_descended(repo, classifier):
     assert classifier().expand([repo.root]) == expected
 
 
+def test_the_other_ignored_files_leave_out_dependencies_and_build_output(repo, classifier):
+    repo.commit({".gitignore": ".npmrc\n.env\n/dist\nnode_modules\n", "tools/build/a.py": ""})
+    names = [".npmrc", "tools/build/.npmrc", ".env", "dist/a/.npmrc", "node_modules/a/.npmrc"]
+    repo.write(dict.fromkeys(names, ""))
+    listing = classifier().listing()
+    assert listing.ignored([repo.root]) == names[:2]
+    assert listing.ignored([repo.root / "tools"]) == listing.ignored([repo.root], ["/.npmrc"]) == names[1:2]
+
+
+def test_a_link_to_a_folder_or_to_nothing_holds_nothing_back(repo, classifier):
+    repo.write({"lib/a.py": "a", "lib/b/c.py": "c", "src/main.py": "m", "other/d.py": "d"})
+    for name, target in {"src/lib": "../lib", "src/gone": "missing", "lib/b/up": "..", "out": "../x"}.items():
+        (repo.root / name).symlink_to(target)
+    made = classifier()
+    names = made.expand([repo.root / "src"])
+    assert names == ["src/gone", "src/lib", "src/main.py", "lib/a.py", "lib/b/c.py", "lib/b/up"]
+    assert {verdict for _, verdict, _ in made.files(names)} == {Verdict("non_secret")}
+    assert made.file("out") == held("unknown", "outside-repository")
+
+
 def test_what_cannot_be_expanded_stays_and_is_unknown(repo, classifier, tmp_path):
     repo.write({".gitignore": "out/\n", "out/a": PUBLIC})
     (tmp_path / "outside.txt").write_text(PUBLIC)

@@ -1,6 +1,7 @@
 """Listing one folder, and the folders whose names say that they hold no work of the project's own."""
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from spillgate.repo.git import STATE_FOLDER
@@ -29,6 +30,9 @@ class Folder(NamedTuple):
     special: list[str]
     """Pipes, sockets and devices."""
     has_git: bool
+
+
+Lister = Callable[[str], Folder]
 
 
 def list_folder(path: str) -> Folder:

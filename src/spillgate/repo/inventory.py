@@ -7,7 +7,7 @@ from functools import cache
 from stat import S_ISDIR
 from typing import NamedTuple
 
-from spillgate.repo.folders import DEPENDENCY_FOLDERS, is_internal, list_folder
+from spillgate.repo.folders import DEPENDENCY_FOLDERS, Lister, is_internal, list_folder
 from spillgate.repo.git import Repo, split_names
 
 _NOT_IGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
@@ -29,38 +29,26 @@ class Inventory(NamedTuple):
 
 
 def take_inventory(
-    repo: Repo, with_submodules: bool = True, on_folder: Callable[[str], object] = bool
+    repo: Repo,
+    with_submodules: bool = True,
+    lister: Lister = list_folder,
+    meanwhile: Callable[[], object] = tuple,
 ) -> Inventory:
-    """`on_folder` gets each folder's path, ending in `/`, before it is listed. Raises `GitError`."""
+    """`meanwhile` is called while git walks the tree, before we do. Raises `GitError`."""
     if not repo.is_git:
-        found, unreadable = _walk(repo, on_folder, lambda _: True)
+        meanwhile()
+        found, unreadable = _walk(repo, lister, lambda _: True)
         return _in_order(found._replace(files=found.files + unreadable))
-    with repo.running(*_NOT_IGNORED) as output:  # git walks the tree while we do.
-        listed = cache(lambda: sorted(name.rstrip("/") for name in split_names(output())))
-        found, unreadable = _walk(repo, on_folder, lambda folder: bool(names_under(listed(), folder)))
-        known = set(listed())
-    on_disk = set(found.files)
-    # Where git and the file system spell a name differently, as on macOS, only a look can tell.
-    absent = {name for name in known - on_disk if not _is_file(repo, name)}
-    files = [name for name in listed() if name not in absent]
+    with repo.running(*_NOT_IGNORED) as output:
+        meanwhile()
+        listed = cache(lambda: sorted(split_names(output().replace(b"/\0", b"\0"))))
+        found, unreadable = _walk(repo, lister, lambda folder: bool(names_under(listed(), folder)))
+        whole, ignored_roots = _sorted_by_git(repo, found, listed())
     # git passes over pipes and the folders that it cannot open, which must not pass as clean.
-    files += set(repo.not_ignored(unreadable)) - set(files) if unreadable else ()
-    # git lists a submodule as one name, even one that has lost its git folder.
-    submodules = [
-        name for name in absent if os.path.isdir(repo.root / name) and not names_under(listed(), name)
-    ]
-    inside = tuple(f"{root}/" for root in submodules)
-    whole = Inventory(
-        files,
-        [name for name in on_disk - known if not name.startswith(inside)],
-        [name for name in found.dependency_folders if not f"{name}/".startswith(inside)],
-        [name for name in found.links if not name.startswith(inside)],
-        list(submodules),
-    )
-    ignored_roots = [root for root in found.submodules if not f"{root}/".startswith(inside)]
-    for root in submodules + ignored_roots if with_submodules else ():
-        inner = take_inventory(Repo.other(repo.root / root), on_folder=on_folder)
-        if root not in submodules:
+    whole.files.extend(set(repo.not_ignored(unreadable)).difference(whole.files) if unreadable else ())
+    for root in whole.submodules + ignored_roots if with_submodules else ():
+        inner = take_inventory(Repo.other(repo.root / root), lister=lister)
+        if root in ignored_roots:
             inner = inner._replace(files=[], ignored=inner.files + inner.ignored, submodules=[])
         for names, added in zip(whole, inner, strict=True):
             names += [f"{root}/{name}" for name in added]
@@ -73,9 +61,7 @@ def names_under(names: list[str], folder: str) -> list[str]:
     return names[bisect_left(names, f"{folder}/") : bisect_left(names, f"{folder}0")] if folder else names
 
 
-def _walk(
-    repo: Repo, on_folder: Callable[[str], object], has_listed_files: Callable[[str], bool]
-) -> tuple[Inventory, list[str]]:
+def _walk(repo: Repo, lister: Lister, has_listed_files: Callable[[str], bool]) -> tuple[Inventory, list[str]]:
     """All that is on disk as `files`, ignored or not, and apart from them what cannot be read."""
     found = Inventory([], [], [], [], [])
     unreadable: list[str] = []
@@ -86,9 +72,8 @@ def _walk(
             found.dependency_folders.append(name)
             continue
         prefix = name and f"{name}/"
-        on_folder(f"{repo.root}/{prefix}")
         try:
-            folder = list_folder(f"{repo.root}/{prefix}")
+            folder = lister(f"{repo.root}/{prefix}")
         except OSError:
             unreadable.append(name or ".")
             continue
@@ -104,6 +89,24 @@ def _walk(
         unreadable += [prefix + each for each in folder.special]
         pending += [(prefix + each, is_dependency or each in DEPENDENCY_FOLDERS) for each in folder.folders]
     return found, unreadable
+
+
+def _sorted_by_git(repo: Repo, found: Inventory, listed: list[str]) -> tuple[Inventory, list[str]]:
+    """The inventory without what is in other repositories, and the roots of those that git ignores."""
+    known, on_disk = set(listed), set(found.files)
+    # Where git and the file system spell a name differently, as on macOS, only a look can tell.
+    absent = {name for name in known - on_disk if not _is_file(repo, name)}
+    # git lists a submodule as one name, even one that has lost its git folder.
+    submodules = [
+        name for name in absent if os.path.isdir(repo.root / name) and not names_under(listed, name)
+    ]
+    inside = tuple(f"{root}/" for root in submodules)
+    ignored, dependency_folders, links, ignored_roots = (
+        [name for name in names if not f"{name}/".startswith(inside)]
+        for names in (on_disk - known, found.dependency_folders, found.links, found.submodules)
+    )
+    files = [name for name in listed if name not in absent]
+    return Inventory(files, ignored, dependency_folders, links, submodules), ignored_roots
 
 
 def _is_file(repo: Repo, name: str) -> bool:

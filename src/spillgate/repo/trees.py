@@ -20,7 +20,8 @@ SUBMODULE_MODE = "160000"
 _MAX_LINK_HOPS = 8
 _MOST_PATHSPECS = 100
 
-Select = Callable[[list[str]], set[str]]
+Select = Callable[[bytes], set[str]]
+"""Picks among names that each end in NUL."""
 
 
 class Tree(Protocol):
@@ -148,21 +149,21 @@ def stored_versions(
     """Starts git, and gives a function for the files that `select` picks in the index, HEAD and `base`."""
 
     def versions() -> Iterator[tuple[str, Entry]]:
-        if picked := select(split_names(index())):
+        if picked := select(index()):
             pathspecs = [f":(literal){path}" for path in picked] if len(picked) <= _MOST_PATHSPECS else []
             yield from (row for row in GitTree(repo).entries_of(*pathspecs).items() if row[0] in picked)
-        for rows in (split_names(output()) for output in diffs):
-            picked = select(rows[1::2])
+        for output in (diff() for diff in diffs):
+            picked, rows = select(output), split_names(output)
             for fields, path in zip(map(str.split, rows[::2]), rows[1::2], strict=True):
                 if path in picked and fields[2].strip("0"):
                     yield path, Entry(fields[0].removeprefix(":"), fields[2])
 
     with ExitStack() as stack:
         index = stack.enter_context(repo.running("ls-files", "-z"))
-        diff = ("diff-index", "-z", "--cached", "--no-renames", "--diff-filter=a")
+        command = ("diff-index", "-z", "--cached", "--no-renames", "--diff-filter=a")
         # HEAD names nothing before the first commit.
-        diffs = [stack.enter_context(repo.running(*diff, "HEAD", "--", ok=(0, 128)))]
-        diffs += [stack.enter_context(repo.running(*diff, base, "--"))] if base else []
+        diffs = [stack.enter_context(repo.running(*command, "HEAD", "--", ok=(0, 128)))]
+        diffs += [stack.enter_context(repo.running(*command, base, "--"))] if base else []
         yield lambda: (row for row in versions() if row[1].mode not in (LINK_MODE, SUBMODULE_MODE))
 
 

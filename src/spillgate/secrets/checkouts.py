@@ -62,11 +62,11 @@ class Checkouts:
     def covers_folder(self, folder: str) -> bool:
         return self.is_under_globs(f"{folder}\0")
 
-    def candidates(self, folder: str, names: list[str]) -> set[str]:
-        """The names under the folder that could be secret or a template."""
+    def candidates(self, folder: str, names: bytes) -> set[str]:
+        """Of names under the folder that each end in NUL, those that could be secret or a template."""
         return {name for rules, inside in self.rules_for(folder) for name in rules.candidates(inside, names)}
 
-    def secret_among(self, folder: str, names: list[str]) -> set[str]:
+    def secret_among(self, folder: str, names: bytes) -> set[str]:
         return {name for name in self.candidates(folder, names) if self.is_secret(folder + name)}
 
     def rules_for(self, path: str) -> Iterator[tuple[SecretFiles, str]]:

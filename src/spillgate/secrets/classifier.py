@@ -10,7 +10,7 @@ from stat import S_ISDIR
 from spillgate.errors import TooLarge, Unreadable
 from spillgate.files import decode_text, read_regular
 from spillgate.policy.model import Policy
-from spillgate.repo.folders import is_internal
+from spillgate.repo.folders import Lister, is_internal
 from spillgate.repo.git import Repo
 from spillgate.repo.links import Links
 from spillgate.repo.own_addresses import OwnAddresses
@@ -51,12 +51,12 @@ class Classifier:
         base: GitTree | None = None,
         review: GoverningReview | None = None,
     ) -> None:
-        self.secret_files = SecretFiles(policy, *stricter)
+        secret_files = SecretFiles(policy, *stricter)
         self.review = review or GoverningReview(repo, base)
-        self._own_addresses = OwnAddresses(repo, base, self.secret_files.is_secret)
+        self._own_addresses = OwnAddresses(repo, base, secret_files.is_secret)
         self.scanner = Scanner(policy, *stricter, is_own_address=self._own_addresses.__contains__)
         self._repo = repo
-        self._checkouts = Checkouts(repo, self.secret_files)
+        self._checkouts = Checkouts(repo, secret_files)
         self._dismissals = Dismissals(self.scanner, WorkingTree(repo), base)
         self._paths = SecretPaths(self._checkouts)
         self._protected = ProtectedText(repo, base, self._paths, policy.known_fakes, self.review)
@@ -141,8 +141,8 @@ class Classifier:
         """The roots of the repository's work trees, as of the last `refresh`."""
         return [each.repo.root for each in self._checkouts.by_root.values() if each.is_top]
 
-    def _secret_names(self) -> list[str]:
-        self.refresh()
+    def _secret_names(self, lister: Lister) -> list[str]:
+        self._protected.refresh(lister)
         root = self._checkouts.root
         return [path.removeprefix(root) for path in self._protected.on_disk if path.startswith(root)]
 
@@ -153,7 +153,7 @@ class Classifier:
         return verdict, len(data or b"")
 
     def _file(self, name: str, links: Links) -> tuple[Verdict, bytes | None]:
-        root, review = self._checkouts.root, self.review.current()
+        root, review = self._checkouts.root, self._protected.review
         try:
             target = links.target(name)
             is_secret = self._paths.has_name(name if target is None and os.path.isabs(name) else root + name)
@@ -181,14 +181,12 @@ class Classifier:
     def _judge(self, data: bytes, name: str | None) -> Verdict:
         sources: dict[bytes, str] = {}
         try:
-            # A harmless value must not use up the limit.
-            limit = None if self.review.current().entries else _MOST_MATCHES
-            text, matches, doubts, is_binary = self._scan(data, name, sources, limit)
+            text, matches, doubts, is_binary = self._scan(data, name, sources, _MOST_MATCHES)
         except Exception:
             return _unknown("scan-failed")
         if matches:
             hits = (Hit(each.rule, each.line, each.column, sources.get(each.value)) for each in matches)
-            return Verdict("secret", tuple(hits)[:_MOST_MATCHES])
+            return Verdict("secret", tuple(hits))
         if doubts and name:
             doubts = [doubt for doubt in doubts if not isinstance(doubt, Icon)]
         if is_binary or doubts:
@@ -201,14 +199,14 @@ class Classifier:
         return Verdict("unknown", (doubt,)) if doubt else _CLEAN
 
     def _scan(self, data: bytes, name: str | None, sources: dict[bytes, str], limit: int | None) -> Scan:
-        scan = self.scanner.scan(data, name, also=partial(self._quotes, sources), limit=limit)
-        if not scan.matches:
-            return scan
-        review = self.review.current()
-        matches = [match for match in scan.matches if not review.is_harmless(match.value)]
-        if name and matches:
-            matches = self._dismissals.remaining(name, scan.text, matches)
-        return scan._replace(matches=matches)
+        quotes = None if self._protected.index.is_empty() else partial(self._quotes, sources)
+        scan = self.scanner.scan(data, name, also=quotes, keep=self._is_unreviewed, limit=limit)
+        if name and scan.matches:
+            return scan._replace(matches=self._dismissals.remaining(name, scan.text, scan.matches))
+        return scan
+
+    def _is_unreviewed(self, value: bytes) -> bool:
+        return not self._protected.review.is_harmless(value)
 
     def _quotes(self, sources: dict[bytes, str], text: bytes) -> Iterator[tuple[str, int, int]]:
         for start, end, source in self._protected.index.find(text):

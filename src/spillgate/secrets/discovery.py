@@ -8,7 +8,7 @@ import msgspec
 
 from spillgate.errors import Unreadable
 from spillgate.repo.changes import Changes
-from spillgate.repo.folders import DEPENDENCY_FOLDERS, list_folder
+from spillgate.repo.folders import DEPENDENCY_FOLDERS, Folder, Lister
 from spillgate.repo.git import POLICY_NAME, Repo
 from spillgate.secrets.checkouts import Checkouts, folder_path
 from spillgate.secrets.names import is_template_name
@@ -32,7 +32,7 @@ class Discovery:
         self.templates: set[str] = set()
         self.unreadable: set[str] = set()
 
-    def update(self, changed: set[str]) -> Iterator[str]:
+    def update(self, changed: set[str], list_folder: Lister) -> Iterator[str]:
         """The secret files of the folders that are new or among `changed`."""
         self.unreadable -= changed
         for root in [root for root in self._other_roots if root + POLICY_NAME in changed]:
@@ -43,7 +43,10 @@ class Discovery:
         while pending:
             skipped: list[str] = []
             while pending:
-                yield from self._list(*pending.popitem(), pending, skipped)
+                path, link = pending.popitem()
+                if folder := self._list(path, link, list_folder):
+                    pending |= dict(self._next_folders(path, link, folder, skipped))
+                    yield from self._secret_files(path, folder)
             pending = dict.fromkeys(self._not_ignored(skipped), "")
 
     def _worktree_roots(self) -> list[str]:
@@ -56,38 +59,47 @@ class Discovery:
             self._changes.track(root, even_if_missing=True)
         return roots
 
-    def _list(self, path: str, link: str, pending: dict[str, str], skipped: list[str]) -> list[str]:
+    def _list(self, path: str, link: str, list_folder: Lister) -> Folder | None:
         if not self._changes.track(path):
-            return []
+            return None
         self._listed[path] = link
-        self._linked_folders.update([path] if link else ())
+        if link:
+            self._linked_folders.add(path)
         try:
             folder = list_folder(path)
         except OSError:
             self.unreadable.update(filter(self._checkouts.covers_folder, [path]))
-            return []
-        # A virtual environment is often called .env.
-        if "pyvenv.cfg" in folder.files and path not in self._checkouts.by_root:
-            return []
+            return None
         if folder.has_git and path != self._checkouts.root and path not in self._other_roots:
             self._add_checkout(path)
+        # A virtual environment is often called .env.
+        return None if path.endswith("/.env/") and "pyvenv.cfg" in folder.files else folder
+
+    def _next_folders(
+        self, path: str, link: str, folder: Folder, skipped: list[str]
+    ) -> Iterator[tuple[str, str]]:
+        """Each with the link that the way to it is through. Dependency folders are added to `skipped`."""
         is_too_far = link and len(self._linked_folders) > _MOST_LINKED_FOLDERS and not self._is_named(link)
         for name in () if is_too_far else folder.folders:
             inner = f"{path}{name}/"
             if inner in self._listed or inner in self._skipped:
                 continue
             if name not in DEPENDENCY_FOLDERS or self._is_named(inner):
-                pending[inner] = link
+                yield inner, link
             elif not link and name != "__pycache__":
                 skipped.append(inner)
         for name in folder.links:
-            if f"{path}{name}/" not in self._listed and self._is_worth_following(path, name, bool(link)):
-                pending[f"{path}{name}/"] = f"{path}{name}/"
-        names = folder.files + folder.links + folder.special
-        found = {path + name for name in self._checkouts.candidates(path, names)}
-        secret = list(filter(self._checkouts.is_secret, found))
-        self.templates.update(filter(is_template_name, found.difference(secret)))
-        return secret
+            inner = f"{path}{name}/"
+            if inner not in self._listed and self._is_worth_following(path, name, bool(link)):
+                yield inner, inner
+
+    def _secret_files(self, path: str, folder: Folder) -> Iterator[str]:
+        names = os.fsencode("\0".join([*folder.files, *folder.links, *folder.special, ""]))
+        for name in self._checkouts.candidates(path, names):
+            if self._checkouts.is_secret(path + name):
+                yield path + name
+            elif is_template_name(name):
+                self.templates.add(path + name)
 
     def _add_checkout(self, root: str) -> None:
         self._other_roots.add(root)

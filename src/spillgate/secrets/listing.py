@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from spillgate.policy.globs import GlobSet
-from spillgate.repo.folders import BUILD_FOLDERS
+from spillgate.repo.folders import BUILD_FOLDERS, Lister, list_folder
 from spillgate.repo.git import Repo
 from spillgate.repo.inventory import Inventory, names_under, take_inventory
 from spillgate.repo.links import Links
@@ -18,14 +18,20 @@ Paths = Sequence[str | os.PathLike[str]]
 class Listing:
     """One look at a repository, taken on first use. It takes absolute paths."""
 
-    def __init__(self, repo: Repo, list_secret_files: Callable[[], list[str]]) -> None:
+    def __init__(self, repo: Repo, list_secret_files: Callable[[Lister], list[str]]) -> None:
         self._repo = repo
         self._list_secret_files = list_secret_files
+        self._secret_files: list[str] = []
         self._links = Links(repo)
 
     @cached_property
     def inventory(self) -> Inventory:
-        return take_inventory(self._repo)
+        lister = cache(list_folder)  # The search for secret files lists the same folders.
+
+        def find_secret_files() -> None:
+            self._secret_files = self._list_secret_files(lister)
+
+        return take_inventory(self._repo, lister=lister, meanwhile=find_secret_files)
 
     def expand(self, paths: Paths, excludes: Sequence[str] = ()) -> list[str]:
         """A folder stands for the files that git does not ignore, and its ignored secret files.
@@ -51,7 +57,7 @@ class Listing:
 
     @cached_property
     def _files(self) -> list[str]:
-        return sorted(dict.fromkeys([*self.inventory.files, *self._list_secret_files()]))
+        return sorted(dict.fromkeys([*self.inventory.files, *self._secret_files]))
 
     @cached_property
     def _ignored(self) -> list[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from spillgate.policy.globs import GlobSet, literal_glob
 from spillgate.policy.model import Policy
+from spillgate.repo.git import split_names
 from spillgate.secrets.engine import LONGEST_LITERAL, MAX_CANDIDATES, Matcher, literal_matcher
 
 _KEY_SUFFIXES = (
@@ -39,7 +40,7 @@ _HINTS = (
     *_KEY_SUFFIXES, *_NAMES, *_FAMILY_STARTS, *(end.rpartition("/")[2] for end in _PATH_ENDS),
     *(hint for word in _TEMPLATE_WORDS for hint in (f".{word}", f"-{word}", f"_{word}", f"{word}.")),
 )  # fmt: skip
-_FEW_NAMES = 500
+_FEW_BYTES = 4000
 
 
 def is_secret_name(path: str) -> bool:
@@ -71,7 +72,7 @@ class SecretFiles:
     def __init__(self, *policies: Policy, by_name: bool = True) -> None:
         self._globs = [GlobSet(policy.secret_globs) for policy in policies] or [GlobSet(())]
         self._by_name = by_name
-        self._names_seen = 0
+        self._bytes_seen = 0
         self.patterns = [glob for policy in policies for glob in policy.secret_globs if glob[:1] != "!"]
 
     def is_secret(self, path: str) -> bool:
@@ -88,22 +89,19 @@ class SecretFiles:
         """Whether a file in it is secret whatever its name."""
         return self.is_under_globs(f"{folder}/\0")
 
-    def candidates(self, folder: str, names: list[str]) -> list[str]:
-        """The names that could be secret or a template. Judging each of 200,000 in Python takes too long."""
-        self._names_seen += len(names)
-        if self._names_seen <= _FEW_NAMES or self._hints is None:
-            return names
-        text = os.fsencode("\0".join([folder, *names]))
-        found = self._hints.search(text)
-        places, done = [0], 0
-        for _, _, end in found:
-            places.append(places[-1] + text.count(0, done, end))
-            done = end
-        if (
-            0 in places[1:] or len(found) >= MAX_CANDIDATES
-        ):  # The folder has one, or the search stopped short.
-            return names
-        return [names[place - 1] for place in dict.fromkeys(places[1:])]
+    def candidates(self, folder: str, names: bytes) -> list[str]:
+        """Of names that each end in NUL, those that could be secret or a template.
+
+        Judging each of 200,000 names in Python would take longer than listing them.
+        """
+        self._bytes_seen += len(names)
+        if self._bytes_seen > _FEW_BYTES and self._hints:
+            text = b"%s\0%s" % (start := os.fsencode(folder), names)
+            ends = [end for _, _, end in self._hints.search(text)]
+            # Unless the folder itself has a hint, or the search stopped short.
+            if not ends or (ends[0] > len(start) and len(ends) < MAX_CANDIDATES):
+                names = b"".join({text[text.rfind(0, 0, end) + 1 : text.find(0, end) + 1] for end in ends})
+        return split_names(names)
 
     @cached_property
     def _hints(self) -> Matcher | None:

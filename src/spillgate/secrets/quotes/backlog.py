@@ -43,6 +43,9 @@ class Backlog:
         self._blocks[id(block)] = block
         self._searched = set()
 
+    def is_empty(self) -> bool:
+        return not self._blocks
+
     def prepare_for(self, texts: Sequence[bytes]) -> None:
         if not self._blocks:
             return

@@ -24,6 +24,7 @@ _PUBLIC_BLOCK = (
     r"[^-]*+-----END [A-Z0-9 ]+-----"
     r"|(?:ssh-rsa|ssh-ed25519|ecdsa-sha2-\w+) AAAA\S+"
 )
+_COLOUR = r"(?:\x1b|\\u001b)\[[0-9;?]*[A-Za-z]"
 _CERTIFICATE_SUFFIXES = (".pem", ".crt", ".cer")
 _SETTING = (
     r"(?m)^[ \t#;/-]{0,80}+(?:export |set )?[\"']?(?P<name>[A-Za-z_][\w.:/-]{0,80}?)[\"']?"
@@ -100,11 +101,7 @@ def records_without_names(text: bytes) -> bytes:
 
 def without_colours(text: bytes) -> bytes:
     """A terminal's colour codes are the same in every coloured text."""
-    return (
-        compiled(r"(?:\x1b|\\u001b)\[[0-9;?]*[A-Za-z]").sub(b"", text)
-        if b"\x1b" in text or b"\\u001b" in text
-        else text
-    )
+    return compiled(_COLOUR).sub(b"", text) if b"\x1b" in text or b"\\" in text else text
 
 
 def without_public_keys(name: str, text: bytes) -> bytes:

@@ -11,6 +11,7 @@ from spillgate.errors import Missing, Unreadable
 from spillgate.files import read_regular
 from spillgate.policy.globs import Allowlist
 from spillgate.repo.changes import Changes
+from spillgate.repo.folders import Folder, list_folder
 from spillgate.repo.git import Repo
 from spillgate.repo.inventory import take_inventory
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
@@ -48,7 +49,7 @@ class HeldFiles:
         if self._tracked and not changed:
             return
         tracked, self._tracked = self._tracked - changed, set()  # After a failure it starts anew.
-        inventory = take_inventory(self._repo, on_folder=self._changes.track)
+        inventory = take_inventory(self._repo, lister=self._list_folder)
         for name in inventory.files:
             is_held = not self._allowlist.admits(name)
             if root + name not in tracked and (is_held or name.endswith(".gitignore")):
@@ -57,6 +58,10 @@ class HeldFiles:
                     read = partial(_text, root + name)
                     self._index.backlog.add(Block(name, os.path.getsize(root + name), read, _line_phrases))
         self._tracked = tracked | {root}
+
+    def _list_folder(self, path: str) -> Folder:
+        self._changes.track(path)
+        return list_folder(path)
 
 
 def _text(path: str) -> bytes:

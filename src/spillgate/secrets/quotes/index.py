@@ -68,10 +68,12 @@ class Index:
         self.backlog.finish()
         self._compiled()
 
+    def is_empty(self) -> bool:
+        # The backlog first, since a block leaves it only once it is in the rest.
+        return self.backlog.is_empty() and not self._values and not self._anchors
+
     def find(self, text: bytes) -> Iterator[Quote]:
         self.backlog.prepare_for([text])
-        if not self._values and not self._anchors:
-            return
         # A short text is not worth compiling anything for.
         values, spans = (
             (list(self._values), [(0, len(text))]) if len(text) <= _SHORT_TEXT else self._narrow(text)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 
+from spillgate.repo.folders import Lister, list_folder
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import GitTree
 from spillgate.secrets.quotes.extract import LINE_WEIGHT
@@ -30,9 +31,10 @@ class ProtectedText:
         self.index = Index(LINE_WEIGHT)
         self.doubt: Hit | None = _FAILED
         self.on_disk: list[str] = []
+        self.review = review.current()
         self.generation = 0
         self._paths = paths
-        self._review = review
+        self._governing_review = review
         fake_values = [fake.encode(errors="replace") for fake in fakes]
         self._new_sources = partial(Sources, repo, base, paths, self.index, fake_values)
         self._sources: Sources | None = None
@@ -47,16 +49,17 @@ class ProtectedText:
         self.refresh()
         self.index.backlog.finish_in_background()
 
-    def refresh(self) -> int:
+    def refresh(self, lister: Lister = list_folder) -> int:
         with self._lock, self.index.backlog.in_foreground():
             sources, self._sources = self._sources, None
+            self.review = self._governing_review.current()
             try:
                 # What a review no longer calls harmless was left out, so all is read again.
-                if sources is None or sources.review is not self._review.current():
-                    sources = self._new_sources(self._review.current())
-                sources.update()
+                if sources is None or sources.review is not self.review:
+                    sources = self._new_sources(self.review)
+                sources.update(lister)
                 if sources.doubt():  # A file may have been written just as it was read.
-                    sources.update()
+                    sources.update(list_folder)
                 self.doubt, self.on_disk, self._sources = sources.doubt(), sources.on_disk, sources
             except Exception:
                 self.doubt = _FAILED

@@ -8,6 +8,7 @@ from functools import partial
 from spillgate.errors import Missing, TooLarge, Unreadable
 from spillgate.files import read_regular, stamp
 from spillgate.repo.changes import Changes
+from spillgate.repo.folders import Lister
 from spillgate.repo.git import Repo, git_dir_of
 from spillgate.repo.trees import Entry, GitTree, blob_id, stored_versions
 from spillgate.secrets.discovery import Discovery
@@ -54,7 +55,7 @@ class Sources:
         # By the root of the checkout whose git has the file, or "" for the disk, and the file's path.
         self._doubts: dict[tuple[str, str], str] = {}
 
-    def update(self) -> None:
+    def update(self, lister: Lister) -> None:
         self.indexer.add_environment()
         changed = self.changes.take()
         if self._asked_roots and not changed:
@@ -63,7 +64,7 @@ class Sources:
         with ExitStack() as stack:
             asked = self._ask_git(stack, changed)  # It works while we list the folders.
             again = self._found & (changed | {path.removesuffix("-wal") for path in changed})
-            for path in sorted(set(self._discovery.update(changed)) - self._found | again):
+            for path in sorted(set(self._discovery.update(changed, lister)) - self._found | again):
                 self._read_file(path)
             for root, versions in (asked | self._ask_git(stack, set())).items():
                 self._read_git(root, versions)
