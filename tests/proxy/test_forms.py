@@ -9,7 +9,7 @@ from support import PUBLIC, random_text, token
 
 from spillgate.proxy.lane_errors import LaneError
 from spillgate.proxy.outgoing.call_ids import ACCEPTED, SHORT, has_unfit_ids, with_fit_ids
-from spillgate.proxy.outgoing.form import Form, Sent, correction
+from spillgate.proxy.outgoing.form import RequestForm, Sent, correction
 from spillgate.proxy.outgoing.reasoning import with_stand_ins
 
 FAR, NEAR, STRANGE = (random_text(200, seed) for seed in range(3))
@@ -158,6 +158,7 @@ LESSONS = [
     ("messages.1.content.0: Invalid `signature` in `thinking` block", {"takes_reasoning": False}),
     ("'messages.2' : property 'reasoning_content' is unsupported", {"takes_reasoning": False}),
     ("adaptive thinking is not supported on this model", {"omitted": {"thinking"}}),
+    ("Thinking may not be enabled when tool_choice forces tool use.", {"omitted": {"thinking"}}),
     ("This model does not support the effort parameter.", {"omitted": {"output_config"}}),
     ("`temperature` may only be set to 1 when thinking is enabled", {"omitted": {"temperature"}}),
     ("Unsupported parameter: 'top_p'", None),
@@ -169,8 +170,8 @@ LESSONS = [
 @pytest.mark.parametrize(("message", "changes"), LESSONS)
 def test_what_an_error_teaches(message, changes):
     sent = Sent(128000, frozenset({"thinking", "output_config", "temperature"}))
-    corrected = correction(Form("chat"), sent, LaneError.of_event({"error": {"message": message}}))
-    assert (corrected and corrected.form) == (changes and Form("chat", **changes))
+    corrected = correction(RequestForm("chat"), sent, LaneError.of_event({"error": {"message": message}}))
+    assert (corrected and corrected.form) == (changes and RequestForm("chat", **changes))
 
 
 def test_a_lesson_is_learnt_once_for_each_model(site):

@@ -12,7 +12,7 @@ from spillgate import Gate, Job
 from spillgate.policy.model import LOCAL_KEY_VARIABLE, REMOTE_KEY_VARIABLE
 from spillgate.proxy import remote_client
 from spillgate.proxy.back_off import BackOff
-from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.lane_errors import LaneError, LaneFault
 from spillgate.proxy.server import running
 from spillgate.proxy.settings import Settings
 
@@ -97,7 +97,7 @@ def test_pauses_grow_until_a_request_succeeds(monkeypatch):
     now, back_off, pauses = [0], BackOff(), []
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
     for _ in range(7):
-        back_off.failed("m", Fault("status 500"))
+        back_off.failed("m", LaneFault("status 500"))
         pauses.append(pause.retry_after_s if (pause := back_off.pause("m")) else 0)
         now[0] += 100
     assert pauses == [0, 5, 10, 20, 40, 60, 60]

@@ -11,6 +11,8 @@ from real_agents.script import Answer
 from rig import CHAT, MESSAGES, RESPONSES, chat
 from support import PUBLIC, token
 
+from spillgate.proxy.translation.request import Translation
+
 APIS = {"chat": CHAT, "messages": MESSAGES, "responses": RESPONSES}
 SCHEMA = {
     "type": "object",
@@ -302,3 +304,32 @@ def test_a_chat_template_that_takes_one_system_message_gets_one(site):
     assert site.serve().ask(chat(messages=turns, system="Be brief."), MESSAGES).status == 200
     system, user = site.local.seen[-1].fields["messages"]
     assert system["content"] == "Be brief." and "It is Monday." in user["content"]
+
+
+def test_a_long_tool_name_is_shortened_there_and_restored_here():
+    name = "mcp__" + "long_server." * 8 + "__find"
+    call = {"type": "tool_use", "id": "a", "name": name, "input": {}}
+    result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]}
+    turns = [*chat()["messages"], {"role": "assistant", "content": [call]}, result]
+    tools = {"tools": [{"name": name, "input_schema": SCHEMA}], "tool_choice": {"type": "tool", "name": name}}
+    translation = Translation("messages", "chat")
+    sent = translation.request(chat(messages=turns, **tools))
+    short = sent["tools"][0]["function"]["name"]
+    assert strict.NAME.fullmatch(short) and json.dumps(sent).count(short) == 3
+    whole, _ = replies.chat(Answer(0, "", "", (short, {})), sent, True)
+    assert translation.reply(whole)["content"][0]["name"] == name
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_pictures_and_tool_references_are_not_lost(api):
+    picture = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
+    found = {"type": "tool_reference", "tool_name": "Glob"}
+    calls = [{"type": "tool_use", "id": name, "name": "f", "input": {}} for name in "ab"]
+    results = [
+        {"type": "tool_result", "tool_use_id": n, "content": [c]} for n, c in (("a", picture), ("b", found))
+    ]
+    turns = [{"role": "user", "content": [picture]}, {"role": "assistant", "content": calls}]
+    sent = json.dumps(
+        Translation("messages", api).request(chat(messages=[*turns, {"role": "user", "content": results}]))
+    )
+    assert sent.count("data:image/png;base64,AAAA") == 2 and "Glob" in sent

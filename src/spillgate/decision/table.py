@@ -6,6 +6,8 @@ from spillgate.decision.signals import Signals
 from spillgate.policy.model import Policy
 
 Lane = Literal["local", "remote", "split", "queue", "refuse"]
+REMOTE_UNREACHABLE = "remote_unreachable"
+DEADLINE_MISS = "deadline_miss"
 
 
 class Ruling(NamedTuple):
@@ -23,12 +25,12 @@ def decide(policy: Policy, signals: Signals) -> Ruling:
     if ruling := veto(policy, signals):
         return ruling
     if signals.remote.delay_ms is None or signals.remote.error is not None:
-        return Ruling(_lane_without_remote(policy, signals), "remote_unreachable")
+        return Ruling(_lane_without_remote(policy, signals), REMOTE_UNREACHABLE)
     if job_class == "interactive":
         return Ruling("split", "plan_local_batch_remote")
     in_time = fits_deadline(policy, signals, "remote")
     if job_class == "tool-loop" and not in_time and policy.fail_closed_on_path_delay:
-        return Ruling("local", "deadline_miss")
+        return Ruling("local", DEADLINE_MISS)
     if reason := _reason_to_offload(policy, signals):
         return Ruling("remote", reason)
     return Ruling("local", "local_inside_budget")

@@ -10,7 +10,7 @@ from spillgate.decision.judge import judge
 from spillgate.lanes.status import LocalStatus, RemoteStatus
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
-from spillgate.proxy.lane_errors import Fault
+from spillgate.proxy.lane_errors import LaneFault
 from spillgate.proxy.local_queue import LocalQueue
 from spillgate.proxy.monitor import Monitor
 from spillgate.proxy.screening import Screened, Screener
@@ -30,7 +30,7 @@ class _Readings(NamedTuple):
     """The monitor's, but a remote that is being left alone counts as out of reach."""
 
     monitor: Monitor
-    pause: Fault | None
+    pause: LaneFault | None
 
     def local(self) -> LocalStatus:
         return self.monitor.local()
@@ -53,7 +53,7 @@ class Admission:
         monitor: Monitor,
         queue: LocalQueue,
         spending: Spending,
-        pause_for: Callable[[Incoming, Contents], Fault | None],
+        pause_for: Callable[[Incoming, Contents], LaneFault | None],
     ) -> None:
         self._gate = gate
         self._screener = screener

@@ -36,8 +36,9 @@ class AnswerRecord:
             return
         self._is_noted, lane, issued = True, self._lane.lane, self.answer.issued
         self._lane.note_issued(issued)
-        if issued or (lane == "local" and (self.answer.texts or self.answer.calls)):
-            noted = self._threads.submit(self._screener.note_answer, self._screened, lane, self.answer)
+        noted = self._threads.submit(self._screener.note_answer, self._screened, lane, self.answer)
+        # The next request depends on nothing else that the remote says.
+        if issued or lane == "local":
             await asyncio.shield(asyncio.wrap_future(noted))
 
     async def close(self) -> None:

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from spillgate.proxy.lane_errors import Fault
+from spillgate.proxy.lane_errors import LaneFault
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 5, 60
 _FIRST_LASTING_PAUSE_S, _LONGEST_LASTING_PAUSE_S = 30, 600
@@ -23,7 +23,7 @@ class BackOff:
     def __init__(self) -> None:
         self._streaks: dict[str | None, _Streak] = {}
 
-    def failed(self, model: str | None, fault: Fault) -> None:
+    def failed(self, model: str | None, fault: LaneFault) -> None:
         if self.pause(model):
             # It was sent before the pause began.
             return
@@ -47,8 +47,8 @@ class BackOff:
         """In a row."""
         return self._streaks.get(model, _Streak()).failures
 
-    def pause(self, model: str | None) -> Fault | None:
+    def pause(self, model: str | None) -> LaneFault | None:
         """Why the remote is being left alone, and for how much longer."""
         streak = self._streaks.get(model, _Streak())
         left_s = streak.until - time.monotonic()
-        return Fault(streak.cause, retry_after_s=left_s) if left_s > 0 else None
+        return LaneFault(streak.cause, retry_after_s=left_s) if left_s > 0 else None

@@ -7,13 +7,14 @@ from contextlib import suppress
 from aiohttp import web
 
 from spillgate.decision.gate import Gate
+from spillgate.decision.table import REMOTE_UNREACHABLE
 from spillgate.proxy.admission import Admission
 from spillgate.proxy.answer import Answer
 from spillgate.proxy.answer_record import AnswerRecord
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.lane_errors import Fault
+from spillgate.proxy.lane_errors import LaneFault
 from spillgate.proxy.lane_reply import LaneFailed, LaneReply
 from spillgate.proxy.local_client import LocalClient
 from spillgate.proxy.local_queue import LocalQueue
@@ -100,7 +101,7 @@ class Dispatcher:
                 if not may_stay:
                     raise TryLater.after(failure.fault) from None
                 relay.notes.append(f"fell back to local: the remote lane failed: {failure.fault.cause}")
-                relay.reason = "remote_unreachable"
+                relay.reason = REMOTE_UNREACHABLE
         elif decision.lane == "refuse" or not may_stay:
             raise without_a_local_lane(decision, screened, self._pause_for(relay.request, screened.contents))
         try:
@@ -116,12 +117,12 @@ class Dispatcher:
         waits_for_remote = TryLater(
             "the request is too long for the local model, and the remote is out of reach"
         )
-        if relay.decision.lane == "remote" or relay.decision.reason == "remote_unreachable":
+        if relay.decision.lane == "remote" or relay.decision.reason == REMOTE_UNREACHABLE:
             raise waits_for_remote
         # The ledger holds the first decision only, so that one must show that the request may leave.
         if relay.decision.may_offload:
             second = await asyncio.to_thread(self._admission.decide, relay.request, screened, True)
-            if second.reason == "remote_unreachable":
+            if second.reason == REMOTE_UNREACHABLE:
                 raise waits_for_remote
             if second.lane == "remote":
                 relay.reason = second.reason
@@ -144,7 +145,7 @@ class Dispatcher:
             return await self._pass_on(relay, remote, reply, screened)
 
     async def _without_its_api(self, relay: Relay, screened: Screened, may_stay: bool) -> web.StreamResponse:
-        """A request that the remote's API has no like of."""
+        """For a path, such as a token count, that the lane's API does not have."""
         if relay.request.endpoint.counts_tokens:
             relay.lane = "local"
             return relay.respond(web.json_response({"input_tokens": estimated_tokens(screened.contents)}))
@@ -183,7 +184,7 @@ class Dispatcher:
         finally:
             await record.close()
 
-    def _pause_for(self, request: Incoming, contents: Contents) -> Fault | None:
+    def _pause_for(self, request: Incoming, contents: Contents) -> LaneFault | None:
         return self._remote.pause(request, contents) if self._remote else None
 
     def _finish(self, relay: Relay) -> None:

@@ -13,7 +13,7 @@ class Endpoint(NamedTuple):
     queues: bool = True
     """Whether a request takes one of the runtime's slots."""
     translates: bool = False
-    """Whether the other APIs have its like."""
+    """Whether it can be translated into the other APIs."""
     counts_tokens: bool = False
 
 

@@ -13,11 +13,11 @@ from yarl import URL
 
 from spillgate.lanes.http import proxy_for, system_tls
 from spillgate.lanes.remote_apis import ANTHROPIC_VERSION
-from spillgate.policy.model import Endpoint, Policy
+from spillgate.policy.model import Local, Policy, Remote
 from spillgate.providers import API_PATHS, Api
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
-from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.lane_errors import LaneError, LaneFault
 from spillgate.proxy.lane_reply import TRANSPORT_ERRORS, LaneFailed, LaneReply
 from spillgate.proxy.outgoing.body import (
     Outgoing,
@@ -27,7 +27,7 @@ from spillgate.proxy.outgoing.body import (
     passes_as_it_is,
     renamed,
 )
-from spillgate.proxy.outgoing.form import Correction, Form, Sent, correction
+from spillgate.proxy.outgoing.form import Correction, RequestForm, Sent, correction
 from spillgate.proxy.refusal import Refusal
 
 CONNECT_TIMEOUT_S = 5
@@ -42,11 +42,11 @@ class LaneClient(ABC):
     lane: Literal["local", "remote"]
     silence_timeout_s: int
 
-    def __init__(self, url: str, endpoint: Endpoint, key: str | None, policy: Policy) -> None:
-        self._endpoint = endpoint
+    def __init__(self, url: str, declared: Local | Remote, key: str | None, policy: Policy) -> None:
+        self._declared = declared
         self._key = key
         self._key_spellings = _spellings(key) if key else set()
-        self._learnt: dict[tuple[Api, str | None], Form] = {}
+        self._learnt: dict[tuple[Api, str | None], RequestForm] = {}
         self._has_replied = False
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
@@ -61,34 +61,34 @@ class LaneClient(ABC):
         )
 
     @abstractmethod
-    def apis(self, contents: Contents, model: str | None) -> tuple[Api, ...] | None:
+    def apis(self, model: str | None) -> tuple[Api, ...] | None:
         """None if nothing is known of them."""
 
     @abstractmethod
     def _url(self, path: str, api: Api | None) -> URL: ...
 
     @abstractmethod
-    def _key_header(self, key: str, form: Form | None) -> dict[str, str]: ...
+    def _key_header(self, key: str, form: RequestForm | None) -> dict[str, str]: ...
 
     @abstractmethod
-    def _receiver(self, model: str | None, form: Form) -> Receiver: ...
+    def _receiver(self, model: str | None, form: RequestForm) -> Receiver: ...
 
     def note_issued(self, values: Collection[str]) -> None:  # noqa: B027
         """For a lane that keeps its own record of the reasoning that it made."""
 
-    def _first_form(self, api: Api) -> Form:
-        return Form(api)
+    def _first_form(self, api: Api) -> RequestForm:
+        return RequestForm(api)
 
     def model_for(self, request: Incoming, contents: Contents) -> str | None:
         """The name that this lane is asked for. Embeddings keep theirs: another model's would be wrong."""
         asked = contents.models.get("model")
         is_renamed = contents.is_object and request.endpoint.api
-        return (self._endpoint.model_for(asked or "") if is_renamed else None) or asked
+        return (self._declared.model_for(asked or "") if is_renamed else None) or asked
 
     def speaks(self, request: Incoming, contents: Contents) -> bool:
         """Whether the request's own API is served, as far as is known."""
         api, model = request.endpoint.api, self.model_for(request, contents)
-        return api is None or self._form(api, contents, model).api == api
+        return api is None or self._form(api, model).api == api
 
     def masked(self, data: bytes, is_error: bool) -> bytes:
         if len(self._key or "") >= (_SHORTEST_KEY_IN_ERRORS if is_error else _SHORTEST_KEY):
@@ -105,15 +105,17 @@ class LaneClient(ABC):
             async with asyncio.timeout(start_timeout_s):
                 reply = await self._corrected_reply(request, contents)
         except TRANSPORT_ERRORS as error:
-            raise LaneFailed(Fault("time-out" if isinstance(error, TimeoutError) else "no reply")) from None
+            raise LaneFailed(
+                LaneFault("time-out" if isinstance(error, TimeoutError) else "no reply")
+            ) from None
         async with reply.response:
             yield reply
 
     async def close(self) -> None:
         await self._session.close()
 
-    def _form(self, api: Api, contents: Contents, model: str | None) -> Form:
-        apis, learnt = self.apis(contents, model), self._learnt.get((api, model))
+    def _form(self, api: Api, model: str | None) -> RequestForm:
+        apis, learnt = self.apis(model), self._learnt.get((api, model))
         if learnt and (apis is None or learnt.api in apis):
             return learnt
         return self._first_form(api if apis is None or api in apis else apis[0])
@@ -122,9 +124,9 @@ class LaneClient(ABC):
         api, model = request.endpoint.api, self.model_for(request, contents)
         if api is None or not contents.is_object:
             return await self._reply(request, contents, None, Outgoing(request.body))
-        form = self._form(api, contents, model)
+        form = self._form(api, model)
         if not request.endpoint.translates:
-            form = Form(api, takes_bearer_only=form.takes_bearer_only)
+            form = RequestForm(api, takes_bearer_only=form.takes_bearer_only)
         is_lasting = request.endpoint.translates
         lasting = first = form
         for _ in range(_MOST_CORRECTIONS):
@@ -157,14 +159,12 @@ class LaneClient(ABC):
             raise Refusal(400, f"this request cannot be put into the {receiver.form.api} API") from None
 
     def _correction(
-        self, request: Incoming, contents: Contents, form: Form, outgoing: Outgoing, error: LaneError
+        self, request: Incoming, contents: Contents, form: RequestForm, outgoing: Outgoing, error: LaneError
     ) -> Correction | None:
         model = self.model_for(request, contents)
         if error.status in _NO_SUCH_PATH:
             # Chat is the one API that every server has.
-            is_guess = (
-                request.endpoint.translates and self.apis(contents, model) is None and not contents.state
-            )
+            is_guess = request.endpoint.translates and self.apis(model) is None and not contents.state
             lacks_api = is_guess and form.api != "chat" and "model" not in error.words.lower()
             return Correction(form._replace(api="chat")) if lacks_api else None
         if error.fault() is not None:
@@ -175,7 +175,7 @@ class LaneClient(ABC):
         return correction(form, Sent(output_tokens_of(fields), parameters), error)
 
     async def _reply(
-        self, request: Incoming, contents: Contents, form: Form | None, outgoing: Outgoing
+        self, request: Incoming, contents: Contents, form: RequestForm | None, outgoing: Outgoing
     ) -> LaneReply:
         may_reuse = self.lane == "remote" and self._has_replied
         try:
@@ -195,7 +195,7 @@ class LaneClient(ABC):
         return reply
 
     async def _send(
-        self, request: Incoming, contents: Contents, form: Form | None, outgoing: Outgoing
+        self, request: Incoming, contents: Contents, form: RequestForm | None, outgoing: Outgoing
     ) -> aiohttp.ClientResponse:
         path, query, headers = request.path, request.query, dict(request.headers)
         if form and outgoing.translation:

@@ -24,7 +24,7 @@ _ERROR_TYPES = {
 }  # fmt: skip
 
 
-class Fault(NamedTuple):
+class LaneFault(NamedTuple):
     """Something wrong with the remote, and not with the request."""
 
     cause: str
@@ -38,17 +38,17 @@ class Fault(NamedTuple):
 # limit with 413. Gemini rejects a key with 400, and DeepSeek and OpenRouter a model.
 _FAULTS = (
     (
-        Fault("no credit", True), (402,),
+        LaneFault("no credit", True), (402,),
         r"credit balance|insufficient[_ ](quota|balance|credit|funds)|billing_|usage limits",
     ),
-    (Fault("a rate limit"), (429,), r"rate[_ -]?limit|too many requests|resource.exhausted|throttl|quota"),
-    (Fault("it refuses the key", True), (401, 403), r"api.key.(not valid|invalid|expired)|invalid.api.key"),
+    (LaneFault("a rate limit"), (429,), r"rate.?limit|too many requests|resource.exhausted|throttl|quota"),
+    (LaneFault("it refuses the key", True), (401, 403), r"api.key.(not valid|expired)|invalid.api.key"),
     (
-        Fault("it has no such model or path", True), (404,),
+        LaneFault("it has no such model or path", True), (404,),
         r"model.not.(found|exist)|not a valid model|(invalid|unknown) model|model.decommissioned"
         r"|model identifier is invalid",
     ),
-    (Fault("it is overloaded"), (529,), r"overloaded"),
+    (LaneFault("it is overloaded"), (529,), r"overloaded"),
 )  # fmt: skip
 
 
@@ -83,7 +83,7 @@ class LaneError(NamedTuple):
     def is_too_long(self) -> bool:
         return _TOO_LONG.search(self.words) is not None
 
-    def fault(self) -> Fault | None:
+    def fault(self) -> LaneFault | None:
         """None if the request is at fault."""
         by_words = (fault for fault, _, wording in _FAULTS if re.search(wording, self.words, re.IGNORECASE))
         by_status = (fault for fault, statuses, _ in _FAULTS if self.status in statuses)
@@ -93,7 +93,7 @@ class LaneError(NamedTuple):
             )
         if self.status in _REQUEST_AT_FAULT or self.is_too_long:
             return None
-        return Fault(f"status {self.status}", retry_after_s=self.retry_after_s)
+        return LaneFault(f"status {self.status}", retry_after_s=self.retry_after_s)
 
     def for_any_client(self) -> Json:
         """Claude Code shortens its history on Anthropic's words for too long, and Codex on OpenAI's code."""

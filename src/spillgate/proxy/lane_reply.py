@@ -10,7 +10,7 @@ from spillgate.proxy.endpoints import Endpoint
 from spillgate.proxy.events import Event, EventSplitter
 from spillgate.proxy.incoming import MAX_BODY_BYTES
 from spillgate.proxy.json_objects import Json, as_object, decode
-from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.lane_errors import LaneError, LaneFault
 from spillgate.proxy.outgoing.body import Outgoing
 
 TRANSPORT_ERRORS = (aiohttp.ClientError, TimeoutError)
@@ -22,7 +22,7 @@ _AFTER_OPENING_S = 1
 class LaneFailed(Exception):
     """The client has not been sent a byte yet."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: LaneFault) -> None:
         self.fault = fault
 
 
@@ -45,7 +45,7 @@ class LaneReply:
         response = self.response
         # A client would follow a redirect with the whole request, to wherever it points.
         if 300 <= response.status < 400:
-            raise LaneFailed(Fault(f"status {response.status}", lasts=True))
+            raise LaneFailed(LaneFault(f"status {response.status}", lasts=True))
         kind = response.content_type
         self.is_event_stream = response.ok and (
             kind == "text/event-stream" or (streams and endpoint.api is not None and "json" not in kind)
@@ -82,7 +82,7 @@ class LaneReply:
     async def _begin_stream(self) -> None:
         while all(event.is_keep_alive for event in self._events):
             if (events := await self._more()) is None:
-                raise LaneFailed(Fault("an empty reply"))
+                raise LaneFailed(LaneFault("an empty reply"))
             self._events = events
         if self._is_only_opened():
             with suppress(TimeoutError):
@@ -101,14 +101,14 @@ class LaneReply:
         while chunk := await response.content.readany():
             body += chunk
             if len(body) > MAX_BODY_BYTES:
-                raise LaneFailed(Fault("a reply past the size limit"))
+                raise LaneFailed(LaneFault("a reply past the size limit"))
         self.body = bytes(body)
         if not response.ok:
             self.error = LaneError.of_reply(response.status, self.body, response.headers)
             return
         # DeepSeek and OpenRouter keep a connection alive with blanks, and may end it with an error.
         if not body.strip():
-            raise LaneFailed(Fault("an empty reply"))
+            raise LaneFailed(LaneFault("an empty reply"))
         self.data = as_object(decode(self.body))
         if self.data.get("error"):
             self.error = LaneError.of_event(self.data)

@@ -16,8 +16,8 @@ from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
 from spillgate.proxy.lane_errors import LaneError
 from spillgate.proxy.outgoing.body import Outgoing, Receiver
-from spillgate.proxy.outgoing.form import Correction, Form
-from spillgate.proxy.outgoing.reasoning import Trace
+from spillgate.proxy.outgoing.form import Correction, RequestForm
+from spillgate.proxy.outgoing.reasoning import ReasoningKey
 from spillgate.proxy.refusal import Refusal
 from spillgate.proxy.screening import Screener
 
@@ -46,8 +46,8 @@ class LocalClient(LaneClient):
         self._status = status
         self._issued: dict[int, None] = {}
 
-    def apis(self, contents: Contents, model: str | None) -> tuple[Api, ...] | None:
-        return self._endpoint.apis or (("chat",) if self._status().runtime == "tgi" else None)
+    def apis(self, model: str | None) -> tuple[Api, ...] | None:
+        return self._declared.apis or (("chat",) if self._status().runtime == "tgi" else None)
 
     def note_issued(self, values: Collection[str]) -> None:
         """Kept in memory only: after a restart, the runtime does without its earlier sealed reasoning."""
@@ -72,25 +72,25 @@ class LocalClient(LaneClient):
             return URL(self._base) / path.removeprefix("/v1").lstrip("/")
         return URL(self._base.removesuffix("/v1")) / path.lstrip("/")
 
-    def _key_header(self, key: str, form: Form | None) -> dict[str, str]:
+    def _key_header(self, key: str, form: RequestForm | None) -> dict[str, str]:
         # vLLM and SGLang take no other header, in any API.
         return bearer(key)
 
-    def _receiver(self, model: str | None, form: Form) -> Receiver:
+    def _receiver(self, model: str | None, form: RequestForm) -> Receiver:
         status = self._status()
         context = None if status.runtime in _STOP_AT_CONTEXT else status.context_tokens
         return Receiver(model, form, self._own_reasoning, shared_context=context)
 
     def _correction(
-        self, request: Incoming, contents: Contents, form: Form, outgoing: Outgoing, error: LaneError
+        self, request: Incoming, contents: Contents, form: RequestForm, outgoing: Outgoing, error: LaneError
     ) -> Correction | None:
-        has_chat = request.endpoint.translates and "chat" in (self._endpoint.apis or ("chat",))
+        has_chat = request.endpoint.translates and "chat" in (self._declared.apis or ("chat",))
         if form.api != "chat" and has_chat and _NEEDS_CHAT.search(error.message):
             return Correction(form._replace(api="chat"))
         return super()._correction(request, contents, form, outgoing, error)
 
-    def _own_reasoning(self, traces: Collection[Trace]) -> set[Trace]:
-        own = {trace for trace in traces if hash(trace.value) in self._issued}
-        readable = {trace for trace in traces if not trace.is_sealed} - own
-        remote = self._screener.issued_by_remote({trace.value for trace in readable}) if readable else set()
-        return own | {trace for trace in readable if trace.value not in remote}
+    def _own_reasoning(self, keys: Collection[ReasoningKey]) -> set[ReasoningKey]:
+        own = {key for key in keys if hash(key.value) in self._issued}
+        readable = {key for key in keys if not key.is_sealed} - own
+        remote = self._screener.issued_by_remote({key.value for key in readable}) if readable else set()
+        return own | {key for key in readable if key.value not in remote}

@@ -4,7 +4,8 @@ import math
 
 from aiohttp import web
 
-from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.decision.table import DEADLINE_MISS, REMOTE_UNREACHABLE
+from spillgate.proxy.lane_errors import LaneError, LaneFault
 from spillgate.proxy.lane_reply import LaneReply
 from spillgate.proxy.refusal import Refusal
 from spillgate.proxy.report import why
@@ -13,7 +14,7 @@ from spillgate.state.records import Decision
 
 _RETRY_AFTER_S = 2
 # These come from a reading, which the next one may overturn.
-_PASSING_REASONS = ("remote_unreachable", "deadline_miss")
+_PASSING_REASONS = (REMOTE_UNREACHABLE, DEADLINE_MISS)
 
 
 class TryLater(Refusal):
@@ -22,7 +23,7 @@ class TryLater(Refusal):
         self._after_s = math.ceil(after_s or _RETRY_AFTER_S)
 
     @classmethod
-    def after(cls, fault: Fault) -> "TryLater":
+    def after(cls, fault: LaneFault) -> "TryLater":
         return cls(f"the remote lane failed: {fault.cause}", fault.retry_after_s)
 
     def response(self) -> web.Response:
@@ -45,7 +46,7 @@ class TooLong(Exception):
         return web.json_response({"type": "error", "error": error}, status=400)
 
 
-def without_a_local_lane(decision: Decision, screened: Screened, pause: Fault | None) -> Refusal:
+def without_a_local_lane(decision: Decision, screened: Screened, pause: LaneFault | None) -> Refusal:
     """For a request that was not decided `remote`, and that the local runtime cannot take either."""
     if decision.lane == "refuse" or decision.reason in _PASSING_REASONS:
         cause = ": ".join(filter(None, (decision.reason, decision.probe_error)))

@@ -11,7 +11,7 @@ from spillgate.proxy.events import KEEP_ALIVE, Event, error_event
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.json_objects import as_object, decode, encode
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.lane_errors import Fault
+from spillgate.proxy.lane_errors import LaneFault
 from spillgate.proxy.lane_reply import LaneFailed, LaneReply
 from spillgate.proxy.refusal import Refusal, error_body
 from spillgate.state.records import Decision, Outcome
@@ -162,6 +162,6 @@ def _whole_body(reply: LaneReply, answer: Answer) -> bytes:
     try:
         data = translation.reply(reply.data)
     except Exception:
-        raise LaneFailed(Fault("a reply that is not in its API")) from None
+        raise LaneFailed(LaneFault("a reply that is not in its API")) from None
     answer.read(data)
     return encode(data)

@@ -13,11 +13,11 @@ from spillgate.proxy.back_off import BackOff
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.lane_errors import Fault, LaneError
+from spillgate.proxy.lane_errors import LaneError, LaneFault
 from spillgate.proxy.lane_reply import LaneFailed, LaneReply
 from spillgate.proxy.outgoing.body import Outgoing, Receiver
-from spillgate.proxy.outgoing.form import Correction, Form
-from spillgate.proxy.outgoing.reasoning import Trace
+from spillgate.proxy.outgoing.form import Correction, RequestForm
+from spillgate.proxy.outgoing.reasoning import ReasoningKey
 from spillgate.proxy.screening import Screener
 
 FIRST_EVENT_TIMEOUT_S = 60
@@ -35,7 +35,7 @@ class RemoteClient(LaneClient):
         self._screener = screener
         self._back_off = BackOff()
 
-    def pause(self, request: Incoming, contents: Contents) -> Fault | None:
+    def pause(self, request: Incoming, contents: Contents) -> LaneFault | None:
         """Why the remote is being left alone for such a request, if it is."""
         return self._back_off.pause(self.model_for(request, contents))
 
@@ -62,27 +62,25 @@ class RemoteClient(LaneClient):
         elif reply.error is None and request.endpoint.queues:
             self._back_off.succeeded(model)
 
-    def apis(self, contents: Contents, model: str | None) -> tuple[Api, ...] | None:
+    def apis(self, model: str | None) -> tuple[Api, ...] | None:
         return self._apis.spoken(model) if self._apis.are_known else None
 
     def _url(self, path: str, api: Api | None) -> URL:
         return URL(self._apis.base_url(api or self._first_api)) / path.removeprefix("/v1").lstrip("/")
 
-    def _key_header(self, key: str, form: Form | None) -> dict[str, str]:
+    def _key_header(self, key: str, form: RequestForm | None) -> dict[str, str]:
         if form and form.takes_bearer_only:
             return bearer(key)
         return self._apis.key_header(form.api if form else self._first_api, key)
 
-    def _first_form(self, api: Api) -> Form:
-        return Form(api, frozenset(self._apis.provider.needs if self._apis.provider else ()))
+    def _first_form(self, api: Api) -> RequestForm:
+        return RequestForm(api, frozenset(self._apis.provider.needs if self._apis.provider else ()))
 
-    def _receiver(self, model: str | None, form: Form) -> Receiver:
-        return Receiver(
-            model, form, self._own_reasoning, checks_call_ids=True, must_report_usage=self._is_capped
-        )
+    def _receiver(self, model: str | None, form: RequestForm) -> Receiver:
+        return Receiver(model, form, self._own_reasoning, is_vendor=True, must_report_usage=self._is_capped)
 
     def _correction(
-        self, request: Incoming, contents: Contents, form: Form, outgoing: Outgoing, error: LaneError
+        self, request: Incoming, contents: Contents, form: RequestForm, outgoing: Outgoing, error: LaneError
     ) -> Correction | None:
         # A remote vLLM or SGLang takes only a bearer token, even for Messages.
         is_guess = self._key and self._apis.provider is None and not form.takes_bearer_only
@@ -90,18 +88,18 @@ class RemoteClient(LaneClient):
             return Correction(form._replace(takes_bearer_only=True))
         return super()._correction(request, contents, form, outgoing, error)
 
-    def _own_reasoning(self, traces: Collection[Trace]) -> set[Trace]:
+    def _own_reasoning(self, keys: Collection[ReasoningKey]) -> set[ReasoningKey]:
         """A sealed value cannot be classified, so it leaves only if the remote itself issued it."""
-        issued = self._screener.issued_by_remote({trace.value for trace in traces})
-        return {trace for trace in traces if trace.value in issued}
+        issued = self._screener.issued_by_remote({key.value for key in keys})
+        return {key for key in keys if key.value in issued}
 
 
-def _fault_of(reply: LaneReply, request: Incoming, contents: Contents) -> Fault | None:
+def _fault_of(reply: LaneReply, request: Incoming, contents: Contents) -> LaneFault | None:
     """None if the client is to get this reply."""
     error = reply.error
     # What is missing is then the stored state, or an optional path.
     if error is None or (error.status == 404 and (contents.state or not request.endpoint.translates)):
         return None
     if reply.response.ok and not error.is_too_long:
-        return error.fault() or Fault("an error in place of an answer")
+        return error.fault() or LaneFault("an error in place of an answer")
     return error.fault()

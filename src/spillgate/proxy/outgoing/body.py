@@ -9,7 +9,7 @@ from spillgate.providers import Api
 from spillgate.proxy.contents import Contents
 from spillgate.proxy.json_objects import Json, as_object, encode, objects_in, without
 from spillgate.proxy.outgoing import call_ids
-from spillgate.proxy.outgoing.form import LEAST_OUTPUT_TOKENS, LIMIT_FIELDS, Form
+from spillgate.proxy.outgoing.form import LEAST_OUTPUT_TOKENS, LIMIT_FIELDS, RequestForm
 from spillgate.proxy.outgoing.reasoning import (
     Chooser,
     own_reasoning_only,
@@ -30,9 +30,10 @@ class Receiver(NamedTuple):
 
     model: str | None
     """None leaves the name as the client gave it."""
-    form: Form
+    form: RequestForm
     choose_reasoning: Chooser
-    checks_call_ids: bool = False
+    is_vendor: bool = False
+    """Vendors have rules for tool-call ids and thinking that local runtimes do not."""
     must_report_usage: bool = False
     shared_context: int | None = None
     """The size of a context into which the output limit has to fit as well."""
@@ -51,7 +52,7 @@ def passes_as_it_is(api: Api, body: bytes, contents: Contents, receiver: Receive
     """Whether only the model's name can differ. This does not parse the body."""
     form = receiver.form
     return not (
-        form != Form(api, takes_bearer_only=form.takes_bearer_only)
+        form != RequestForm(api, takes_bearer_only=form.takes_bearer_only)
         or receiver.shared_context
         or contents.reasoning
         or (receiver.must_report_usage and api == "chat" and contents.streams)
@@ -82,7 +83,7 @@ def fitted(api: Api, body: bytes, contents: Contents, receiver: Receiver) -> Out
     if form.needs and isinstance(history := fields.get(_HISTORY[form.api]), list):
         fields = fields | {_HISTORY[form.api]: with_stand_ins(form.api, objects_in(history), form.needs)}
     fields = _with_output_limit(without(fields, *form.omitted), contents, receiver)
-    if form.api == "messages":
+    if form.api == "messages" and receiver.is_vendor:
         fields = _with_thinking_fitted(fields, "thinking" in form.omitted)
     asks_for_usage = as_object(given.get("stream_options")).get("include_usage")
     wants_usage = (translation or receiver.must_report_usage) and "stream_options" not in form.omitted
@@ -103,13 +104,13 @@ def output_tokens_of(fields: Json) -> int | None:
     return next((fields[name] for name in LIMIT_FIELDS if type(fields.get(name)) is int), None)
 
 
-def _accepted_ids(form: Form) -> re.Pattern[str]:
+def _accepted_ids(form: RequestForm) -> re.Pattern[str]:
     return call_ids.SHORT if "short_call_ids" in form.needs else call_ids.ACCEPTED[form.api]
 
 
 def _has_unfit_ids(api: Api, body: bytes, receiver: Receiver) -> bool:
     # A translation matches each result to its call by the id.
-    is_checked = receiver.checks_call_ids or receiver.form.api != api
+    is_checked = receiver.is_vendor or receiver.form.api != api
     return is_checked and call_ids.has_unfit_ids(api, body, _accepted_ids(receiver.form))
 
 
@@ -141,7 +142,7 @@ def _with_thinking_fitted(fields: Json, is_refused: bool) -> Json:
     """Anthropic's rules for a thinking budget, from its guide to extended thinking."""
     thinking, limit = as_object(fields.get("thinking")), output_tokens_of(fields)
     if thinking.get("type") == "enabled":
-        is_refused = resumes_without_thinking(objects_in(fields.get("messages")))
+        is_refused |= resumes_without_thinking(objects_in(fields.get("messages")))
         budget = thinking.get("budget_tokens")
         if limit and type(budget) is int and budget >= limit:
             is_refused |= limit // 2 < LEAST_OUTPUT_TOKENS

@@ -21,6 +21,8 @@ _REFUSED_REASONING = re.compile(
     r"(?i)invalid.{0,3}(signature|encrypted.content)|thinking.{0,30}cannot be modified"
     r"|item .{0,80}reasoning.{0,40}without its required"
 )
+# Anthropic's words for a request in which thinking cannot be on.
+_REFUSED_THINKING = re.compile(r"(?i)thinking may not be enabled|expected `thinking`")
 _REFUSED_PARAMETER = re.compile(
     r"(?i)unsupported|not (supported|permitted|allowed)|does(n't| not) support|unknown|unrecognized"
     r"|deprecated|may only be|cannot both|invalid.value|extra inputs"
@@ -36,7 +38,7 @@ _OPTIONAL = {
 }  # fmt: skip
 
 
-class Form(NamedTuple):
+class RequestForm(NamedTuple):
     api: Api
     needs: frozenset[Need] = frozenset()
     omitted: frozenset[str] = frozenset()
@@ -56,12 +58,12 @@ class Sent(NamedTuple):
 
 
 class Correction(NamedTuple):
-    form: Form
+    form: RequestForm
     lasts: bool = True
     """Whether it is about the model, and not about this one request."""
 
 
-def correction(form: Form, sent: Sent, error: LaneError) -> Correction | None:
+def correction(form: RequestForm, sent: Sent, error: LaneError) -> Correction | None:
     """The form in which to send the request again, if the error shows one."""
     words = error.words
     for need, wording in _UNMET.items():
@@ -71,6 +73,8 @@ def correction(form: Form, sent: Sent, error: LaneError) -> Correction | None:
         return lowered
     if form.takes_reasoning and _REFUSED_REASONING.search(words):
         return Correction(form._replace(takes_reasoning=False), lasts=False)
+    if "thinking" not in form.omitted and _REFUSED_THINKING.search(words):
+        return Correction(form._replace(omitted=form.omitted | {"thinking"}), lasts=False)
     if not _REFUSED_PARAMETER.search(words):
         return None
     # Groq does not take back the reasoning that it gave.
@@ -82,7 +86,7 @@ def correction(form: Form, sent: Sent, error: LaneError) -> Correction | None:
     return None
 
 
-def _lower_output_limit(form: Form, asked: int | None, error: LaneError) -> Correction | None:
+def _lower_output_limit(form: RequestForm, asked: int | None, error: LaneError) -> Correction | None:
     if asked is None or asked <= LEAST_OUTPUT_TOKENS:
         return None
     numbers = [int(digits) for digits in re.findall(r"(?<![\w-])\d{1,9}(?![\w-])", error.words)]

@@ -14,7 +14,7 @@ _NO_REASONING = " "
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-class Trace(NamedTuple):
+class ReasoningKey(NamedTuple):
     """By what one piece of reasoning is known, among the values that an `Answer` says were issued."""
 
     value: str
@@ -22,21 +22,21 @@ class Trace(NamedTuple):
     """Whether only its maker can read it."""
 
 
-Chooser = Callable[[Collection[Trace]], set[Trace]]
+Chooser = Callable[[Collection[ReasoningKey]], set[ReasoningKey]]
 """Of these, the ones that the receiving lane is to get."""
 
 
 def own_reasoning_only(api: Api, history: list[Json], choose: Chooser) -> list[Json]:
     """The same list if nothing is left out."""
-    traces: set[Trace] = set()
+    keys: set[ReasoningKey] = set()
 
-    def gather(trace: Trace) -> bool:
-        traces.add(trace)
+    def gather(key: ReasoningKey) -> bool:
+        keys.add(key)
         return True
 
     list(_FILTERS[api](history, gather))
-    kept = choose(traces) if traces else traces
-    return history if kept == traces else list(_FILTERS[api](history, kept.__contains__))
+    kept = choose(keys) if keys else keys
+    return history if kept == keys else list(_FILTERS[api](history, kept.__contains__))
 
 
 def with_stand_ins(api: Api, history: list[Json], needs: Collection[Need]) -> list[Json]:
@@ -62,7 +62,7 @@ def resumes_without_thinking(messages: list[Json]) -> bool:
     return first is not None and first[0] not in _BLOCK_TYPES
 
 
-def _filter_messages(history: list[Json], keeps: Callable[[Trace], bool]) -> Iterator[Json]:
+def _filter_messages(history: list[Json], keeps: Callable[[ReasoningKey], bool]) -> Iterator[Json]:
     for message in history:
         blocks = message.get("content")
         if not isinstance(blocks, list):
@@ -72,22 +72,22 @@ def _filter_messages(history: list[Json], keeps: Callable[[Trace], bool]) -> Ite
             block
             for block in objects_in(blocks)
             if block.get("type") not in _BLOCK_TYPES
-            or keeps(_trace(block.get("signature") or block.get("data"), block.get("thinking")))
+            or keeps(_key(block.get("signature") or block.get("data"), block.get("thinking")))
         ]
         # Anthropic refuses a message without content.
         if kept or not blocks:
             yield message | {"content": kept}
 
 
-def _filter_responses(history: list[Json], keeps: Callable[[Trace], bool]) -> Iterator[Json]:
+def _filter_responses(history: list[Json], keeps: Callable[[ReasoningKey], bool]) -> Iterator[Json]:
     follows_dropped = False
     for item in history:
         if item.get("type") == "reasoning":
             text = "".join(str(p.get("text")) for p in objects_in(item.get("content") or item.get("summary")))
             seal = item.get("encrypted_content") or (None if item.get("content") else item.get("id"))
-            trace = _trace(seal, text)
+            key = _key(seal, text)
             # llama.cpp refuses an item without `content`, so such a one counts as sealed.
-            follows_dropped = not keeps(trace._replace(is_sealed=trace.is_sealed or not item.get("content")))
+            follows_dropped = not keeps(key._replace(is_sealed=key.is_sealed or not item.get("content")))
             if not follows_dropped:
                 yield item
         elif follows_dropped and (item.get("type") == "function_call" or item.get("role") == "assistant"):
@@ -98,17 +98,17 @@ def _filter_responses(history: list[Json], keeps: Callable[[Trace], bool]) -> It
             yield item
 
 
-def _filter_chat(history: list[Json], keeps: Callable[[Trace], bool]) -> Iterator[Json]:
+def _filter_chat(history: list[Json], keeps: Callable[[ReasoningKey], bool]) -> Iterator[Json]:
     for message in history:
         details = objects_in(message.get("reasoning_details"))
         seals = list(filter(None, (each.get("signature") or each.get("data") for each in details)))
         text = message.get("reasoning_content") or message.get("reasoning")
-        traces = [_trace(seal, text) for seal in seals or [None] if text or details]
-        if not all(map(keeps, traces)):
+        keys = [_key(seal, text) for seal in seals or [None] if text or details]
+        if not all(map(keeps, keys)):
             message = without(message, *_CHAT_FIELDS)
         calls = objects_in(message.get("tool_calls"))
         if any(map(_signature_of, calls)):
-            is_kept = [not (seal := _signature_of(call)) or keeps(_trace(seal, None)) for call in calls]
+            is_kept = [not (seal := _signature_of(call)) or keeps(_key(seal, None)) for call in calls]
             calls = [
                 call if kept else without(call, "extra_content")
                 for call, kept in zip(calls, is_kept, strict=True)
@@ -120,8 +120,8 @@ def _filter_chat(history: list[Json], keeps: Callable[[Trace], bool]) -> Iterato
 _FILTERS = {"messages": _filter_messages, "responses": _filter_responses, "chat": _filter_chat}
 
 
-def _trace(seal: object, text: object) -> Trace:
-    return Trace(str(seal), True) if seal else Trace(str(text or "").strip(), False)
+def _key(seal: object, text: object) -> ReasoningKey:
+    return ReasoningKey(str(seal), True) if seal else ReasoningKey(str(text or "").strip(), False)
 
 
 def _signature_of(call: Json) -> Any:

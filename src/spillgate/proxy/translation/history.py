@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from spillgate.providers import Api
-from spillgate.proxy.json_objects import Json, encode, objects_in, without
-from spillgate.proxy.translation.tools import Tools
+from spillgate.proxy.json_objects import Json, as_object, encode, objects_in, without
+from spillgate.proxy.translation.tools import Tools, accepted_name
 
 SEAL_SEPARATOR = "|"
 """Between a Responses reasoning item's id and its encrypted content, which travel as one signature."""
@@ -73,11 +73,8 @@ def _tidied_part(part: Json, target: Api) -> Json | None:
     if kind == "text":
         return part if part["text"].strip() else None
     if kind == "tool_call":
-        arguments = part.get("tool_input")
-        return part | {
-            "tool_type": "function",
-            "tool_input": arguments if isinstance(arguments, dict) else {},
-        }
+        name, arguments = accepted_name(part["tool_name"]), as_object(part.get("tool_input"))
+        return part | {"tool_type": "function", "tool_name": name, "tool_input": arguments}
     if kind == "tool_result" and isinstance(part.get("result"), list):
         return part | {"result": _result(objects_in(part["result"]))}
     return _reasoning(part, target) if kind == "reasoning" else part

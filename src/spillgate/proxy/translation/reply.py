@@ -101,9 +101,11 @@ def signature_for(item_id: object, encrypted: str) -> str:
 def _part(part: Json, lane: Api, client: Api, tools: Tools) -> Json | None:
     item_id = as_object(part.get("provider_metadata")).get("responses_reasoning_id")
     part = without(part, "provider_metadata")
-    if part["type"] == "tool_call" and tools.is_free_text(part["tool_name"]):
-        text = tools.free_text_of(encode(part["tool_input"]).decode())
-        return part | {"tool_type": "custom", "tool_input": {"input": text}}
+    if part["type"] == "tool_call":
+        if tools.is_free_text(part["tool_name"]):
+            text = tools.free_text_of(encode(part["tool_input"]).decode())
+            part |= {"tool_type": "custom", "tool_input": {"input": text}}
+        return part | {"tool_name": tools.name_for_client(part["tool_name"])}
     if part["type"] == "refusal" and client == "messages":
         return {"type": "text", "text": part["refusal"]}
     if part["type"] != "reasoning":

@@ -8,7 +8,7 @@ from spillgate.proxy.translation import history
 from spillgate.proxy.translation.converters import CACHES_LOCK, CONVERTERS
 from spillgate.proxy.translation.reply import whole_reply
 from spillgate.proxy.translation.stream import StreamTranslation
-from spillgate.proxy.translation.tools import Tools, with_schema
+from spillgate.proxy.translation.tools import Tools, accepted_name, with_schema
 
 # Messages requires a limit. A model that allows less says so, and is asked again.
 _OUTPUT_TOKENS_UNLESS_GIVEN = 32_000
@@ -54,8 +54,8 @@ class Translation:
         neutral["system_instruction"] = [{"type": "text", "text": "\n\n".join(texts)}] if texts else []
         functions = self._tools.functions.values()
         neutral["tools"] = [tool if plain_schemas else tool | {"parameters": {}} for tool in functions]
-        if "tool_choice" in neutral:
-            neutral["tool_choice"] = without(neutral["tool_choice"], "tool_type")
+        if name := neutral.get("tool_choice", {}).get("tool_name"):
+            neutral["tool_choice"] = {"mode": "tool", "tool_name": accepted_name(name)}
         if self._lane == "messages":
             neutral["generation"] = {"max_tokens": _OUTPUT_TOKENS_UNLESS_GIVEN} | neutral.get(
                 "generation", {}

@@ -125,7 +125,7 @@ class StreamTranslation:
             is_free_text = self._tools.is_free_text(call.name)
             arguments = self._tools.free_text_of(call.arguments) if is_free_text else call.arguments or "{}"
             own = {"tool_call_id": call.id, "tool_call_index": index}
-            start = own | {"type": "tool_call_start", "tool_name": call.name}
+            start = own | {"type": "tool_call_start", "tool_name": self._tools.name_for_client(call.name)}
             yield from self._close_block()
             yield from self._in_block(
                 "tool_use", start | {"tool_type": "custom" if is_free_text else "function"}

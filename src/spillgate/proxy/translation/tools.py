@@ -1,5 +1,7 @@
 """A request's tools in another API, and the calls to them on their way back."""
 
+import hashlib
+import re
 from collections.abc import Iterator
 
 from spillgate.providers import Api
@@ -17,6 +19,7 @@ class Tools:
         """In the neutral form, by the name that the lane knows."""
         self._free_text: set[str] = set()
         self._namespaced: dict[str, Json] = {}
+        self._shortened: dict[str, str] = {}
         declared = list(_declared(api, fields))
         for namespace, tool in sorted(declared, key=lambda pair: pair[0] is not None):
             self._add(namespace, tool)
@@ -25,6 +28,9 @@ class Tools:
         """Of a call in a Responses history."""
         given = {"namespace": item.get("namespace"), "name": item.get("name")}
         return next((name for name, own in self._namespaced.items() if own == given), str(item.get("name")))
+
+    def name_for_client(self, name: str) -> str:
+        return self._shortened.get(name, name)
 
     def is_free_text(self, name: str) -> bool:
         return name in self._free_text
@@ -47,8 +53,11 @@ class Tools:
         if kind not in ("function", "custom") or not isinstance(name, str):
             return
         if namespace:
-            own, name = name, f"{namespace}_{name}"[-64:] if name in self.functions else name
+            own, name = name, accepted_name(f"{namespace}_{name}" if name in self.functions else name)
             self._namespaced[name] = {"namespace": namespace, "name": own}
+        elif name != accepted_name(name):
+            own, name = name, accepted_name(name)
+            self._shortened[name] = own
         schema = as_object(inner.get("parameters") or inner.get("input_schema"))
         if kind == "custom" and "input_schema" not in inner:
             self._free_text.add(name)
@@ -61,6 +70,14 @@ class Tools:
             "type": "function", "name": name, "description": description,
             "parameters": {"type": "object"} | parameters,
         }  # fmt: skip
+
+
+def accepted_name(name: str) -> str:
+    """Anthropic takes the long names of MCP tools, and OpenAI takes 64 letters, digits, `_` and `-`."""
+    if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
+        return name
+    digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[-55:]}_{digest}"
 
 
 def item_id(prefix: str, call_id: str) -> str:
