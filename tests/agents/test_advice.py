@@ -152,10 +152,12 @@ def fixed(files):
     return list(plan_fixes(Files(files), policy(local=local), None, findings(files, local=local)))
 
 
-@pytest.mark.parametrize(("runner", "paths"), [("ubuntu-latest", []), ("self-hosted", [".pr_agent.toml"])])
-def test_fix_leaves_a_config_that_a_hosted_runner_reads(runner, paths):
-    workflow = job([{"uses": "qodo-ai/pr-agent@main"}], **{"runs-on": runner})
-    assert fixed({".pr_agent.toml": '[config]\nmodel = "gpt-4o"\n', GITHUB: workflow}) == paths
+def test_fix_leaves_a_config_that_a_job_without_a_router_reads():
+    config, agent = {".pr_agent.toml": '[config]\nmodel = "gpt-4o"\n'}, {"uses": "qodo-ai/pr-agent@main"}
+    serve = {"uses": "a/spillgate@v1", "with": {"command": "serve"}}
+    assert fixed(config | {GITHUB: job([agent])}) == []
+    assert fixed(config | {".gitlab-ci.yml": "a: {script: [pr-agent review]}"}) == []
+    assert fixed(config | {GITHUB: job([serve, agent])}) == [".pr_agent.toml"]
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,14 @@ def test_code_that_names_a_vendors_api_is_not_redirected_by_the_router():
     assert verdict(workflow("spillgate run . --surface nightly --sandbox -- python a.py") | code) == ""
 
 
+def test_the_router_settles_only_the_keys_of_vendors_that_it_stands_in_for():
+    step = {
+        "run": "spillgate run --surface nightly -- python a.py",
+        "env": KEY | {"XAI_API_KEY": "${{ a.b }}"},
+    }
+    assert verdict(workflow(step)) == "ungated-agent api.x.ai"
+
+
 def test_a_known_agent_explains_the_jobs_key():
     assert verdict(workflow("codex exec hi", "python post.py", env=KEY)) == OPENAI
 
@@ -129,6 +137,11 @@ def test_a_model_on_the_runner_is_local():
         ({"run": "awf -- bash -c 'a && $NODE /x/claude_harness.cjs claude --print'"}, ANTHROPIC),
         ({"run": "script -qec 'claude -p hi' /dev/null"}, ANTHROPIC),
         ({"run": "AI=$(command -v claude)\n$AI -p hi"}, ANTHROPIC),
+        ({"run": "python a.py --key ${{ secrets.OPENAI_API_KEY }}"}, OPENAI),
+        ({"run": "docker run -e OPENAI_API_KEY acme/reviewer"}, OPENAI),
+        ({"run": "docker run -d -e OPENAI_API_KEY acme/ai-shop"}, ""),
+        ({"run": "gh issue edit 1 --add-assignee @copilot"}, "ungated-agent api.githubcopilot.com"),
+        ({"uses": "a/b@v1", "with": {"prompt": "Review this"}}, "ungated-agent"),
         ({"run": "curl https://shop.example.com/api/generate"}, ""),
     ],
 )

@@ -46,8 +46,8 @@ class Configs:
         self.user_level_url = (policy.remote and policy.local.url) or f"{policy.router}/v1"
         """For a setting that all repositories share, which must not name a router that can offload."""
         self.model = policy.local.main_model or UNNAMED_MODEL
-        self.read_on_hosted_runners: set[str] = set()
-        """The configs that a CI job reads on a machine with no router."""
+        self.read_without_router: set[str] = set()
+        """The configs that a CI job reads without having started a router."""
         self.texts: dict[str, str] = {}
         self.syntaxes: dict[str, Syntax] = {}
         self.unreadable: dict[str, Unreadable] = {}

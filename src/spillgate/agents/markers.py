@@ -69,9 +69,9 @@ CI_MARKERS = (
     rf"uses\W?:(?i:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))",
     rf"[mM](odel|ODEL)\S{{0,60}}[:=].{{0,80}}({_MODELS})|models: *read",
     "GOOGLE_API_KEY",
+    r"prompt([_-]file)?\W?:",
     rf" (install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])",
 )
 """With the markers of variables and commands: what a CI file that uses a model holds."""
-UNKNOWN_TOOL_MARKER = (
-    rf"""(?i:model|llm|engine)[\w-]*["']?\s*[:=][\s"'\[]*(?P<model>([\w.-]+[/:])*({_MODELS}))"""
-)
+UNKNOWN_TOOL_MARKER = rf"""(?i:model|llm|engine)[\w-]{{0,30}}["']?\s*[:=][\s"'\[]*"""
+    rf"(?P<model>([\w.-]{{1,40}}[/:]){{0,3}}({_MODELS}))"

@@ -10,7 +10,7 @@ VS_CODE_USER = tuple(
 )
 MODEL_PATHS = (
     r"/chat/completions|/v1/(messages|responses|completions|claude_code)\b|[gG]enerateContent"
-    r"|(11434|(?i:ollama)\S*)/api/(generate|chat)\b|api-inference\.huggingface\.co|/ai/run/"
+    r"|(11434|(?i:ollama)\S{0,60})/api/(generate|chat)\b|api-inference\.huggingface\.co|/ai/run/"
     r"|jules\.googleapis\.com|api\.devin\.ai|api\.cursor\.com/v\d/agents"
 )
 # A lone word after the name is a subcommand of some other program, since a prompt would be quoted.

@@ -32,7 +32,7 @@ def judge_all(configs: Configs, found: Iterable[Destination]) -> Judged:
             causes[cause] = first, edits + (destination.edits if _is_fixable(finding) else ())
     # What is missing from a file cannot be told while the file cannot be read.
     judged = [
-        _sparing_hosted_runners(configs, finding, edits)
+        _sparing_ci(configs, finding, edits)
         for finding, edits in causes.values()
         if finding.path not in configs.unreadable or finding.rule != "remote-default"
     ]
@@ -45,12 +45,12 @@ def _is_fixable(finding: Finding) -> bool:
     return finding.rule not in ("remote-model", "endpoint-unresolved") and not is_a_service
 
 
-def _sparing_hosted_runners(
+def _sparing_ci(
     configs: Configs, finding: Finding, edits: tuple[Edit, ...]
 ) -> tuple[Finding, tuple[Edit, ...]]:
-    if configs.read_on_hosted_runners.isdisjoint(edit.setting.path for edit in edits):
+    if configs.read_without_router.isdisjoint(edit.setting.path for edit in edits):
         return finding, edits
-    first = "A CI job reads this file on a hosted runner, so put that job behind a router first."
+    first = "A CI job that has no router reads this file too, so settle that job first."
     return finding._replace(help=f"{first} {finding.help}"), ()
 
 

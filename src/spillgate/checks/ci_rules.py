@@ -12,12 +12,10 @@ from spillgate.policy.model import Policy
 def judge_step(found: Destination, clearance: Clearance, policy: Policy) -> list[Finding]:
     finding, advice = judge(found, policy), Advice(found, clearance, policy)
     identity = clearance.job, found.tool
-    if (
-        finding is None
-        and clearance.step
-        and clearance.lacks_router
-        and same_server(found.url.text, policy.router)
-    ):
+    uses_router = same_server(found.url.text, policy.router)
+    # A machine of one's own may run a router that no step starts.
+    is_stranded = uses_router and clearance.is_hosted and clearance.lacks_router
+    if finding is None and clearance.step and is_stranded:
         message = f"{found.tool} is pointed at the router, and no step starts one on this hosted runner"
         return [finding_at(clearance.step, "ungated-agent", message, advice.behind_router(), None, identity)]
     if finding is None or finding.rule == "remote-model":

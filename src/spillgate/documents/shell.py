@@ -9,12 +9,12 @@ import tree_sitter
 import tree_sitter_bash
 
 from spillgate.documents.node import MAX_DEPTH, Node
+from spillgate.documents.shell_syntax import COMPUTED, joined_by, keyword_start, parts_of, text_of, word_of
 from spillgate.errors import Unreadable
 
 MAX_COMMANDS = 3000
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignment")
 _SEQUENCES = ("compound_statement", "subshell", "do_group", "else_clause", "case_item")
-_COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansion")
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ def parse_shell(text: str, *, errexit: bool = False) -> Script:
     )
     root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(source).root_node
     reader = _Reader(text, errexit)
-    before_end, _ = reader.sequence(_parts(root), (), (), 0)
+    before_end, _ = reader.sequence(parts_of(root), (), (), 0)
     # A script that was not understood proves nothing.
     proven = () if root.has_error else before_end
     return Script(reader.commands, proven, any(map(_may_exit_well, reader.commands)), not root.has_error)
@@ -97,13 +97,13 @@ class _Reader:
         """Collects the commands, and returns those known to have succeeded if `syntax` did."""
         if depth > MAX_DEPTH:
             raise Unreadable(f"nested more than {MAX_DEPTH} levels deep", syntax.start_point.row + 1)
-        kind, parts, depth = syntax.type, _parts(syntax), depth + 1
+        kind, parts, depth = syntax.type, parts_of(syntax), depth + 1
         if kind in _SEQUENCES:
             inner = branch if kind == "compound_statement" else (*branch, syntax.id)
             return self.sequence(parts, after, inner, depth)[1]
         if kind == "list" and len(parts) == 2:
             first = self._tested(parts[0], after, branch, depth)
-            if _joined_by(syntax, "&&"):
+            if joined_by(syntax, "&&"):
                 return self.visit(parts[1], first, branch, depth)
             self.visit(parts[1], after, (*branch, syntax.id), depth)
             return first if self._exits(parts[1]) else after
@@ -113,18 +113,18 @@ class _Reader:
             return self._redirected(parts, after, branch, depth)
         if kind == "for_statement":
             head = [child for child in syntax.children if child.type not in ("do_group", ";", "comment")]
-            self._add([self._word(part) for part in head], syntax, after, (*branch, syntax.id))
+            self._add([word_of(part, self.text) for part in head], syntax, after, (*branch, syntax.id))
         count = len(self.commands)
-        self._captures += kind in _COMPUTED
-        if kind in _COMPUTED and [part.type for part in parts] == ["file_redirect"]:
-            cat = replace(self._word(parts[0]), value="cat")
+        self._captures += kind in COMPUTED
+        if kind in COMPUTED and [part.type for part in parts] == ["file_redirect"]:
+            cat = replace(word_of(parts[0], self.text), value="cat")
             self._redirect([self._add([cat], syntax, after, (*branch, syntax.id))], parts[0])
         for part in parts:
             if kind not in _COMMANDS or part.type != "variable_assignment":
                 self._tested(part, after, (*branch, syntax.id), depth)
             elif value := part.child_by_field_name("value"):
                 self._tested(value, after, (*branch, syntax.id), depth)
-        self._captures -= kind in _COMPUTED
+        self._captures -= kind in COMPUTED
         if kind == "pipeline":
             for source, sink in pairwise([self._within(part, count) for part in parts]):
                 _pipe(source, sink)
@@ -154,16 +154,16 @@ class _Reader:
         if syntax.type == "redirected_statement":
             syntax = syntax.children[0]
         if syntax.type == "list":
-            return _joined_by(syntax, "||")
+            return joined_by(syntax, "||")
         return syntax.type == "if_statement" or (self.errexit and syntax.type in _COMMANDS)
 
     def _conditional(self, syntax: tree_sitter.Node, after: _After, branch: _Branch, depth: int) -> _After:
-        test, *rest = _parts(syntax)
+        test, *rest = parts_of(syntax)
         body = [part for part in rest if part.type not in ("elif_clause", "else_clause")]
         # In `if a; b; then`, only b decides.
-        alone = all(part.start_byte > _keyword_start(syntax, "then") for part in body)
+        alone = all(part.start_byte > keyword_start(syntax, "then") for part in body)
         negated = test.type == "negated_command"
-        passed = self._tested(_parts(test)[0] if negated else test, after, branch, depth)
+        passed = self._tested(parts_of(test)[0] if negated else test, after, branch, depth)
         held, failed = (after, after) if not alone else (after, passed) if negated else (passed, after)
         self.sequence(body, held, (*branch, syntax.id), depth)
         for clause in rest[len(body) :]:
@@ -177,19 +177,19 @@ class _Reader:
         succeeded = self.visit(parts[0], after, branch, depth)
         # tree-sitter-bash hangs the redirections of a list's or a pipeline's last command on the whole.
         last = parts[0]
-        while last.type in ("list", "pipeline") and _parts(last):
-            last = _parts(last)[-1]
+        while last.type in ("list", "pipeline") and parts_of(last):
+            last = parts_of(last)[-1]
         commands = self._within(last, count)
         for redirect in parts[1:]:
             self._redirect(commands, redirect)
             self.visit(redirect, after, branch, depth)
             # It also puts what follows `<<EOF` on its line inside the redirection.
-            for rest in (part for part in _parts(redirect) if part.type == "pipeline"):
+            for rest in (part for part in parts_of(redirect) if part.type == "pipeline"):
                 _pipe(commands, self._within(rest, count))
         return succeeded
 
     def _redirect(self, commands: list[Command], syntax: tree_sitter.Node) -> None:
-        targets = [self._word(part) for part in syntax.children_by_field_name("destination")]
+        targets = [word_of(part, self.text) for part in syntax.children_by_field_name("destination")]
         operator = self.text[syntax.start_byte : targets[0].start].strip() if targets else ""
         for command in commands:
             command.words += targets[1:]
@@ -197,12 +197,12 @@ class _Reader:
                 command.inputs.append(targets[0])
             elif re.fullmatch(r"[1&]?>[>|]?", operator) and not command.piped_to:
                 command.outputs.append(targets[0])
-        for part in _parts(syntax):
+        for part in parts_of(syntax):
             if part.type == "file_redirect":
                 self._redirect(commands, part)
             elif part.type == "heredoc_body" or syntax.type == "herestring_redirect":
                 for command in commands:
-                    command.here_text = self._text(part)
+                    command.here_text = text_of(part, self.text)
 
     def _within(self, syntax: tree_sitter.Node, first: int) -> list[Command]:
         """Of the commands from number `first` on, those of `syntax`, without its substitutions."""
@@ -213,13 +213,13 @@ class _Reader:
         ]
 
     def _exits(self, syntax: tree_sitter.Node) -> bool:
-        if syntax.type == "compound_statement" and _parts(syntax):
-            syntax = _parts(syntax)[-1]
-        return syntax.type == "command" and self._text(syntax.children[0]) == "exit"
+        if syntax.type == "compound_statement" and parts_of(syntax):
+            syntax = parts_of(syntax)[-1]
+        return syntax.type == "command" and text_of(syntax.children[0], self.text) == "exit"
 
     def _command(self, syntax: tree_sitter.Node, after: _After, branch: _Branch) -> Command:
         parts = [syntax] if syntax.type == "variable_assignment" else syntax.children
-        words = [self._word(part) for part in parts if not part.type.endswith("redirect")]
+        words = [word_of(part, self.text) for part in parts if not part.type.endswith("redirect")]
         line = " ".join(str(word.value) for word in words)
         if switch := re.match(r"set\b.*? ([+-])(?:[a-z]*e|o errexit)", line):
             self.errexit = switch[1] == "-"
@@ -235,36 +235,7 @@ class _Reader:
         self._spans.append((syntax.start_byte, self._captures))
         return self.commands[-1]
 
-    def _word(self, syntax: tree_sitter.Node) -> Node:
-        row, column = syntax.start_point
-        return Node(self._text(syntax), row + 1, column + 1, syntax.start_byte, syntax.end_byte)
-
-    def _text(self, syntax: tree_sitter.Node) -> str:
-        source = self.text[syntax.start_byte : syntax.end_byte]
-        if syntax.type in _COMPUTED:
-            found = re.match(r"(?:\$\(|`)(?:which|command -v) ([\w.-]+)", source)
-            return found[1] if found else "${command}"
-        if syntax.type in ("concatenation", "command_name", "variable_assignment"):
-            return "".join(map(self._text, syntax.children))
-        if syntax.type == "string":
-            return re.sub(r'\\(["\\])', r"\1", source[1:-1])
-        if syntax.type == "word":
-            return re.sub(r"\\([^$])", r"\1", source)
-        return source[1:-1] if syntax.type == "raw_string" else source
-
 
 def _pipe(sources: list[Command], sinks: list[Command]) -> None:
     for source in sources if sinks else ():
         source.piped_to = source.piped_to or sinks[0]
-
-
-def _parts(syntax: tree_sitter.Node) -> list[tree_sitter.Node]:
-    return [child for child in syntax.named_children if child.type != "comment"]
-
-
-def _joined_by(syntax: tree_sitter.Node, operator: str) -> bool:
-    return any(child.type == operator for child in syntax.children)
-
-
-def _keyword_start(syntax: tree_sitter.Node, keyword: str) -> int:
-    return next((child.start_byte for child in syntax.children if child.type == keyword), syntax.end_byte)

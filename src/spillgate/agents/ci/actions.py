@@ -27,8 +27,8 @@ _VARIABLES = {
     "openai_model": "OPENAI_MODEL",
 }
 _OPTIONS = {"settings": "--settings", "model": "--model", "mcp_config": "--mcp-config"}
-_NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release|docker"
-_TASK_WORDS = r"model|prompt|api_?key|provider|(?<!p)review|summar|translat|triage|commit"
+_NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release(?!.?notes)|docker"
+_TASK_WORDS = r"model|prompt|api_?key|provider|(?<!p)review|summar|translat|triage|commit|label|notes"
 _HANDS_KEYS_ON = (
     r"ssh|scp|vercel|netlify|heroku|wrangler|flyctl|terraform|pulumi|helm|azure/|aws-|cloud|envfile"
 )
@@ -85,20 +85,21 @@ def _inference(launch: Launch, inputs: Env, version: str) -> Destination:
 
 
 def _third_party(launch: Launch, inputs: Env, own_env: Env, name: str) -> Iterator[Destination]:
-    """An action is an agent if it is given a vendor's key or model, or is named like one and given a task."""
+    """An agent is given a vendor's key, a hosted model or a prompt, or is named like one and has a task."""
     title = name.partition("/")[2].replace(".github/workflows/", "")
     is_named = re.search(AGENT_WORDS, title) and not re.search(_NOT_AN_AGENT, title)
     given = _lower_case(own_env).overlaid(inputs)
     model = given.first(*(key for key in given if re.search(r"model(_id|_name)?$", key)))
     # A deployment or a test is handed keys too, but no model or prompt.
-    has_task = model or any("prompt" in key for key in given) or re.search("(?<!p)review|summar", title)
+    has_prompt = any(re.search(r"(^|_)prompt(_file)?$", key) for key in inputs)
+    has_task = model or has_prompt or re.search("(?<!p)review|summar", title)
     is_routine = re.search(rf"{ROUTINE_WORK}|{_HANDS_KEYS_ON}", name) and not re.search(AGENT_WORDS, title)
     if (is_routine and not has_task) or name.startswith("actions/"):
         return
     inherited = _lower_case(launch.env if is_named else Env())
     values = given.overlaid(inherited, given).items()
     keys = [key if re.fullmatch(MODEL_KEYS, key) else model_key(key, value) for key, value in values if value]
-    is_asked = is_named and re.search(_TASK_WORDS, " ".join([title, *given]))
+    is_asked = has_prompt or (is_named and re.search(_TASK_WORDS, " ".join([title, *given])))
     if not (any(keys) or is_asked or host_of_model(model.text)):
         return
     provider = given.first(*(key for key in given if key.endswith("provider"))).text

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from spillgate.agents.ci.actions import action_destinations
 from spillgate.agents.ci.conditions import Signal, expression, required, runs_after_failure
 from spillgate.agents.configs import join
-from spillgate.agents.markers import MODEL_KEYS
 from spillgate.agents.scripts.clearance import Cover, Form
 from spillgate.agents.scripts.commands import cover_of, covers_checkout
 from spillgate.agents.scripts.follow import follow_script
@@ -19,7 +18,6 @@ from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env, assignment, unknown
 
 MATRIX = "matrix"
-_SECRET_KEY = rf"(?<=secrets\.){MODEL_KEYS}"
 
 
 @dataclass
@@ -94,7 +92,7 @@ class Steps:
     def _run(self, step: Setting, settings: Setting, env: Env, cover: Cover) -> None:
         name = settings["shell"].text
         if name.startswith(("python", "node")):
-            self._own_code(step["run"].with_text(name), step["run"], env, cover)
+            self._own_code(step["run"].with_text(name), self._resolved(step["run"], env), env, cover)
             return
         shell = Shell(self.trace.configs, env, self._folder(settings["working-directory"]))
         calls = follow_script(
@@ -108,11 +106,7 @@ class Steps:
             self.passed += [signal] if _is_certain(step) else []
 
     def _own_code(self, at: Setting, code: Setting, env: Env, cover: Cover) -> None:
-        # `${{ }}` can put a key straight into the code.
-        env = env.overlaid(
-            {key[0]: code.with_text(unknown(key[0])) for key in re.finditer(_SECRET_KEY, code.text)}
-        )
-        program = Program(at.text, code.text, True, False, env, self.trace.supplies.step)
+        program = Program(at.text, code.text, True, False, env, self.trace.supplies.step, code.text)
         self.trace.run_program(program, Start(self.trace.clearance(at, cover, Form.ACTION), env))
 
     def _folder(self, working_directory: Setting) -> str:
@@ -150,12 +144,12 @@ class Steps:
             self.trace.checkouts |= {" ".join(inputs[key].text for key in ("repository", "ref"))}
             self.root = self.root if inputs["repository"] else join("", inputs["path"].text)
         elif name == "actions/github-script":
-            self._own_code(step["uses"].with_text(name), step["with", "script"], env, self._cover(decisions))
+            self._own_code(step["uses"].with_text(name), inputs["script"], env, self._cover(decisions))
         elif "download-artifact" in name:
             self.trace.download(inputs["name"].text or inputs["pattern"].text or "*")
         elif local["runs", "steps"]:
             self._composite(step, local, env, decisions)
-        elif not re.match(r"\./.*\.ya?ml$", name):
+        elif name.removeprefix("./") not in self.trace.configs.paths:
             cover = self._cover(decisions)
             own_env = self.values(step["env"])
             form = Form.WORKFLOW if "/.github/workflows/" in name else Form.ACTION

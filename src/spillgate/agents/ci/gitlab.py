@@ -88,6 +88,7 @@ class _Pipeline:
         checkouts = frozenset([] if env["GIT_STRATEGY"].text in ("none", "empty") else ["HEAD"])
         services = frozenset(alias for service in inherited["services"] for alias in _aliases(service))
         trace = Trace(self.configs, name, System.GITLAB, checkouts, services, has_bundle=bool(_needs(config)))
+        trace.is_hosted = any(tag.startswith("saas-") for tag in inherited["tags"].texts())
         trace.begin_step(config["variables"].entries())
         trace.supplies.serves_a_model = any("ollama" in service for service in services)
         cover = at_start = self._cover_at_start(config)

@@ -57,4 +57,4 @@ class Clearance(NamedTuple):
 
     @property
     def lacks_router(self) -> bool:
-        return self.is_hosted and not (self.has_router or self.is_wrapped)
+        return self.system is not System.TASK and not (self.has_router or self.is_wrapped)

@@ -8,7 +8,7 @@ from spillgate.agents.reader import Reader
 from spillgate.agents.registry import TOOLS, reader_of_package
 from spillgate.agents.scripts.clearance import Cover, System
 from spillgate.agents.scripts.commands import cover_of, line_of, texts, unwrapped
-from spillgate.agents.scripts.programs import Program, is_routine, model_access
+from spillgate.agents.scripts.programs import Program, Step, is_routine, model_access
 from spillgate.agents.scripts.relevance import PROGRAM_ENDING, leads_to_agent
 from spillgate.agents.scripts.shell import Call, Shell
 from spillgate.agents.scripts.trace import Start, Trace, router_variables
@@ -90,7 +90,7 @@ def _follow(trace: Trace, written: Call, cover: Cover, is_wrapped: bool) -> None
         if not re.match(_SENDS_NOTHING, line):
             trace.run(reader, start)
     elif re.match(_POSTS_WITH_A_KEY, line):
-        trace.run_program(Program("curl", line, False, False, call.env, trace.supplies.step), start)
+        trace.run_program(Program("curl", line, False, False, call.env, trace.supplies.step, line), start)
     elif re.match(_INSTALLS, line):
         trace.installed |= {reader: word for word in start.args if (reader := reader_of_package(word.text))}
         for word in start.args:
@@ -142,6 +142,10 @@ def _container(trace: Trace, call: Call, cover: Cover) -> None:
             if not re.match(r"(ba)?sh|pytest", line_of(arguments)):
                 trace.run(reader, Start(trace.clearance(word, cover), env, call.folder, arguments))
             return
+    # A container that runs in the background is a server.
+    if call.words[index:] and not {"-d", "--detach"} & set(texts(call.words)):
+        image = Program(call.words[index].text, None, False, False, env, Step(frozenset(env)))
+        trace.run_program(image, Start(trace.clearance(call.words[0], cover), env))
     # With an env file, the container's variables cannot be told.
     if call.words[index + 1 :] and not re.search("--env-file", line_of(call.words[:index])):
         _follow(trace, call._replace(words=call.words[index + 1 :], env=env), cover, is_wrapped=False)
@@ -164,11 +168,8 @@ def _program(trace: Trace, call: Call, start: Start, is_own: bool) -> None:
     path = shell.script_named(target) if runner or re.search("[./]", target.text) else None
     source = configs.glance(path) if path else None
     is_file = bool(path or re.search(rf"({PROGRAM_ENDING}|\.sh)$|^\./", target.text))
-    if (
-        not is_file
-        and re.match(_INTERPRETERS, line)
-        and (call.command.here_text or {"-c", "-e"} & set(words))
-    ):
+    has_code = call.command.here_text or {"-c", "-e"} & set(words)
+    if has_code and not is_file and re.match(_INTERPRETERS, line):
         target, source = call.words[0], call.command.here_text or target.text
     is_own = is_own or is_file or bool(runner)
     if is_own:
@@ -179,7 +180,8 @@ def _program(trace: Trace, call: Call, start: Start, is_own: bool) -> None:
     # Another's tool shows what it is for by its name, its subcommand and its options.
     telling = [program(words[0]), *(word for word in words[1:2] if word.isalpha())]
     name = target.text if is_own else " ".join([*telling, *{"--model", "--prompt"} & set(words)])
-    trace.run_program(Program(name, source, is_own, is_file, start.env, trace.supplies.step), start)
+    line += call.command.here_text
+    trace.run_program(Program(name, source, is_own, is_file, start.env, trace.supplies.step, line), start)
 
 
 def _script_file(trace: Trace, shell: Shell, path: str, start: Start) -> None:

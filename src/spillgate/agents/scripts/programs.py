@@ -11,7 +11,6 @@ from spillgate.agents.launch import Launch
 from spillgate.agents.markers import AGENT_WORDS, MODEL_KEYS, PROGRAM_MARKER, SDKS
 from spillgate.agents.models import (
     ANTHROPIC,
-    LOOPBACK,
     OPENAI,
     default_host,
     host_of_key,
@@ -34,6 +33,7 @@ ROUTINE_WORK = (
 )
 _SDK_VARIABLES = {OPENAI: ("OPENAI_BASE_URL", "OPENAI_API_BASE"), ANTHROPIC: ("ANTHROPIC_BASE_URL",)}
 _URL_VARIABLE = rf"(?i)(.*_)?({AGENT_WORDS}|model|litellm)_(\w+_)?(base|url|endpoint|host)|api_base"
+_IN_LINE = "(line)"
 _LOCAL_MODEL = r"(localhost|127\.0\.0\.1):(11434|\d+/v1)"
 
 
@@ -66,24 +66,25 @@ class Supplies:
 
     def install(self, package: str) -> None:
         for provider, names in SDKS.items():
-            if (sdk := re.fullmatch(rf"({names})([@=<>~\[].*)?", package)) and (
-                host := default_host(provider)
-            ):
+            sdk, host = re.fullmatch(rf"({names})([@=<>~\[].*)?", package), default_host(provider)
+            if sdk and host:
                 self.hosts.setdefault(host, f"the job installs {quoted(sdk[1])}")
 
 
 class Program(NamedTuple):
     name: str
-    """Its file or task, or else its command line."""
+    """Its file or task. For another's tool, its name with the arguments that tell what it is for."""
     source: str | None
     """None if its code cannot be seen."""
     is_own: bool
     is_file: bool
     env: Env
     step: Step
+    line: str = ""
+    """Its arguments or the code within the step, which can hold a key too."""
 
     def evidence(self, supplies: Supplies) -> Evidence:
-        given, source = model_access(self.env), self.source or ""
+        given, source = self._access(), self.source or ""
         has_access = given or supplies.hosts
         if is_routine(self.name):
             return Evidence.NONE
@@ -93,29 +94,31 @@ class Program(NamedTuple):
         fits = is_unseen_file or re.search(_MODEL_WORK, self.name) or re.search(PROGRAM_MARKER, source)
         # A file or a task may leave the call to a module that it imports. Code within the step cannot.
         may_import = self.is_file or (self.is_own and self.source is None)
-        if self.step.variables & given.keys() and (fits or may_import):
+        if (self.step.variables | {_IN_LINE}) & given.keys() and (fits or may_import):
             return Evidence.STEP_HAS_ACCESS
         return Evidence.JOB_HAS_ACCESS if has_access and fits and self.is_own else Evidence.NONE
 
     def destinations(self, supplies: Supplies, launch: Launch) -> Iterator[Destination]:
-        env, given = launch.env, model_access(launch.env)
-        reasons = [given[name] for name in sorted(given, key=lambda name: name not in self.step.variables)]
-        host, why = [*reasons, *supplies.hosts.items(), (None, "")][0]
-        if written := model_api_in(self.source or ""):
-            host, why = host_of(written), "its code calls that host"
-        elif not given and (supplies.serves_a_model or re.search(_LOCAL_MODEL, self.source or "")):
-            host = LOOPBACK
+        env, source = launch.env, self.source or ""
+        given = self._access()
+        own_first = sorted(given, key=lambda name: name not in self.step.variables)
+        reasons = [given[name] for name in own_first] or [*supplies.hosts.items()]
+        if written := model_api_in(source):
+            reasons = [(host_of(written), "its code calls that host")]
+        elif not given and (supplies.serves_a_model or re.search(_LOCAL_MODEL, source)):
+            return
         shared = {name for names in _SDK_VARIABLES.values() for name in names}
-        own = (name for name in env if name not in shared and re.fullmatch(_URL_VARIABLE, name))
-        readable = [
-            name for name in (*_SDK_VARIABLES.get(host or "", ()), *own) if self._may_read(name, written)
-        ]
-        url = env.first(*readable)
-        yield Destination(f"The program {quoted(self.name.split()[0])}", launch.at, url, host, why)
+        own = [name for name in env if name not in shared and re.fullmatch(_URL_VARIABLE, name)]
+        tool = f"The program {quoted(self.name.partition(' ')[0])}"
+        for host, why in reasons:
+            names = (*_SDK_VARIABLES.get(host or "", ()), *own)
+            # Code that holds a vendor's URL is redirected only by a variable that it names.
+            url = env.first(*(name for name in names if not written or name in source))
+            yield Destination(tool, launch.at, url, host, why)
 
-    def _may_read(self, variable: str, written_url: str | None) -> bool:
-        """Code that holds a vendor's URL is redirected only by a variable that it names."""
-        return not written_url or variable in (self.source or "")
+    def _access(self) -> dict[str, tuple[str | None, str]]:
+        references = " ".join(re.findall(r"\$\{\w+\}", self.line))
+        return model_access(self.env.overlaid({_IN_LINE: Setting(text=references)}))
 
 
 def likely_callers(

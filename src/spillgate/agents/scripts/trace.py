@@ -127,7 +127,7 @@ class Trace:
 
     def _kept(self, found: Destination, clearance: Clearance) -> Destination:
         if clearance.lacks_router:
-            self.configs.read_on_hosted_runners.update(edit.setting.path for edit in found.edits)
+            self.configs.read_without_router.update(edit.setting.path for edit in found.edits)
         is_in_a_config = clearance.step and found.place.path != clearance.step.path
         # A task that only starts a tool adds nothing to the finding in that tool's config.
         if self.system is System.TASK and is_in_a_config and not clearance.clears:

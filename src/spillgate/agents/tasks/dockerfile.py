@@ -12,7 +12,7 @@ from spillgate.agents.setting import Setting
 from spillgate.agents.tasks.lines import logical_lines, variable
 from spillgate.agents.variables import Env
 
-_PAIR = r"""([\w.]+)=(?:"([^"]*)"|'([^']*)'|([^\s\\]*))"""
+_PAIR = r"""(?<![\w.])([\w.]+)=(?:"([^"]*)"|'([^']*)'|([^\s\\]*))"""
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
