@@ -73,5 +73,7 @@ CI_MARKERS = (
     rf" (install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])",
 )
 """With the markers of variables and commands: what a CI file that uses a model holds."""
-UNKNOWN_TOOL_MARKER = rf"""(?i:model|llm|engine)[\w-]{{0,30}}["']?\s*[:=][\s"'\[]*"""
+UNKNOWN_TOOL_MARKER = (
+    r"""(?i:model|llm|engine)[\w-]{0,30}["']?\s*[:=][\s"'\[]*"""
     rf"(?P<model>([\w.-]{{1,40}}[/:]){{0,3}}({_MODELS}))"
+)
