@@ -9,7 +9,7 @@ import sys
 import venv
 
 import pytest
-from rig import AGENT, chat
+from rig import AGENT, chat, tool_turn
 from runner.sandboxed import JOB, inside, program
 from support import BIN, PUBLIC, Scratch, random_text, token
 
@@ -55,12 +55,11 @@ def test_only_listed_variables_come_in(project, site):
 
 
 def test_the_router_is_reachable_and_still_screens(project, site):
-    requests = map(json.dumps, (chat(), chat(token(5))))
-    assert inside(project, shlex.join([os.path.realpath(sys.executable), "-c", AGENT, *requests])) == [
-        "remote",
-        "local",
-    ]
-    assert len(site.remote.seen) == 1
+    finds_nothing = tool_turn({"command": "cat .env ~/.aws/credentials"}, "No such file")
+    requests = map(json.dumps, (chat(), finds_nothing, chat(token(5))))
+    script = shlex.join([os.path.realpath(sys.executable), "-c", AGENT, *requests])
+    assert inside(project, script) == ["remote", "remote", "local"]
+    assert len(site.remote.seen) == 2
 
 
 def test_no_other_server_is_reachable(project, site, tmp_path_factory):
