@@ -168,3 +168,10 @@ def test_a_review_command_is_short_and_covers_every_file(count):
 
 def test_no_review_is_offered_for_what_the_policy_holds():
     assert review_command("outside-remote-paths", ["src/app.py"]) is None
+
+
+def test_with_nothing_under_remote_paths_the_advice_is_about_that_key(project, lanes):
+    project.policy(**lanes.keys | {"remote": lanes.keys["remote"] | {"paths": []}})
+    shown = project.run(*WITHHOLD, "src").stdout
+    assert '["**"]' in shown and "nothing left" in shown
+    assert "--withhold" not in shown and "spillgate review" not in shown

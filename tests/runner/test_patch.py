@@ -120,3 +120,9 @@ def test_a_change_inside_a_submodule_applies(project, tmp_path):
     project.commit()
     assert applied(project, "echo two > lib/lib.py; echo new > lib/new.py") == (["M lib"], [])
     assert [(project.root / "lib" / name).read_text() for name in ("lib.py", "new.py")] == ["two\n", "new\n"]
+
+
+def test_line_endings_survive_the_repositorys_attributes(project):
+    project.commit({".gitattributes": "* text=auto\n*.bat eol=crlf\n", "a.bat": b"one\r\nend\r\n"})
+    assert applied(project, "sed -i s/one/two/ a.bat") == (["M a.bat"], [])
+    assert (project.root / "a.bat").read_bytes() == b"two\r\nend\r\n"

@@ -24,7 +24,7 @@ class Backlog:
         self.runs = site.repo.root.parent / "runs"
         self.runs.touch()
         self.env = {"RUNS": str(self.runs)}
-        site.policy(offline_policy="local_queue")
+        site.policy(remote={"probe_url": f"{site.remote.url}/v1/models"}, offline_policy="local_queue")
         self.go_offline()
 
     def go_offline(self):

@@ -29,8 +29,9 @@ def agent(*bodies):
 
 def test_each_request_is_judged_and_counted(site):
     done = site.repo.run("run", *JOB, *agent(chat(), chat(token()), chat()))
-    assert (done.returncode, done.stdout.split()) == (0, ["remote", "local", "remote"])
-    assert done.stderr.endswith("requests: 1 local, 2 remote\n")
+    # These requests name no conversation, so the held one keeps the rest of the job local.
+    assert (done.returncode, done.stdout.split()) == (0, ["remote", "local", "local"])
+    assert done.stderr.endswith("requests: 2 local, 1 remote\n")
     first, *_, last = site.repo.ledger()
     assert (last["id"], last["event"], last["lane"], last["status"]) == (first["id"], "run", "remote", 0)
 
@@ -196,3 +197,12 @@ def test_work_that_cannot_become_a_patch_is_kept(monorepo, tmp_path):
     done = monorepo.repo.run("run", "docs", *JOB, *options, *python(code), env={"TMPDIR": str(tmp_path)})
     assert done.returncode == 2 and "the work is kept in" in done.stderr
     assert [path.read_text() for path in tmp_path.glob("spillgate-kept-*/work/docs/new.md")] == ["work"]
+
+
+def test_a_command_in_the_checkout_does_not_offload_when_only_its_bundle_was_cleared(site):
+    site.repo.commit({"a.md": "Notes\n"})
+    run = ("run", ".", *JOB, "--withhold", "--bundle", "../job.tar.gz", *agent(chat()))
+    assert site.repo.run(*run).stdout.split() == ["remote"]
+    site.repo.commit({"keys.txt": token()})
+    done = site.repo.run(*run)
+    assert done.stdout.split() == ["local"] and "only the bundle was cleared" in done.stderr

@@ -167,6 +167,7 @@ def test_programs_installed_under_home_start_and_the_rest_of_it_stays_hidden(pro
     program(home / "work/shop/bin/from-project", "echo project")
     Scratch(home / "work/shop")
     private = [".npmrc", ".local/share/keyrings/a", ".cargo/credentials.toml", "work/shop/lib/a.rb"]
+    private += ["work/shop/bin/.env"]
     marker = random_text(12)
     for name in (*private, ".nvm/versions/node/v22.0.0/etc/npmrc"):
         program(home / name, marker)
@@ -200,7 +201,7 @@ def test_where_it_cannot_confine_nothing_starts(project, tmp_path, bwrap, words)
 
 
 def test_a_parked_job_is_still_sandboxed_when_it_is_drained(project, site):
-    site.policy(offline_policy="local_queue")
+    site.policy(remote={"probe_url": f"{site.remote.url}/v1/models"}, offline_policy="local_queue")
     models = site.remote.probes.pop("/v1/models")
     assert project.run("run", ".", *JOB, "--prompt", PUBLIC, "--", "ls").returncode == 75
     site.remote.probes["/v1/models"] = models

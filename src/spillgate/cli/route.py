@@ -46,7 +46,7 @@ def command(
         if output_format == "json":
             echo_json(decision.to_dict())
         else:
-            echo(render_decision(decision))
+            echo(render_decision(decision, job["withhold"]))
         ctx.exit(0 if decision.lane == "remote" else 1)
 
     machine = {name: job.pop(name) for name in ("warm", "no_local")}

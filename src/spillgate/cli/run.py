@@ -68,7 +68,7 @@ def command(
         job_from(**job), argv, os.getcwd(), policy_path, isolate, patch, bundle, pipes_prompt, sandbox
     )
     if output_format == "text":
-        result = start(task, lambda decision: notice(render_decision(decision)))
+        result = start(task, lambda decision: notice(render_decision(decision, sandbox or task.job.withhold)))
         notice(summary(result.ran) if result.ran and not result.error else f"not started: {result.error}")
     else:
         decision, ran, error = result = start(task, lambda _: None)

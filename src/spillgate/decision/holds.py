@@ -14,11 +14,11 @@ HOLDS = {
     ),
     "file-name": Hold(
         "The name of a file looks like a secret, and a name is sent along with its file.",
-        "Rename the file, or leave it out with --withhold.",
+        "Rename the file.",
     ),
     "outside-remote-paths": Hold(
-        "The file, or the file that it links to, is not under the policy's remote.paths.",
-        "Leave it out with --withhold, or add it to remote.paths.",
+        "A file, or the file that it links to, is not under the policy's remote.paths.",
+        'If it may leave, add it there; ["**"] covers the whole repository.',
     ),
     "over-max-bytes": Hold(
         "A bundle, a request or one file is larger than the policy's remote.max_bytes.",

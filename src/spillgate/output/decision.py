@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
+from spillgate.decision.holds import HOLDS
 from spillgate.decision.reasons import REASONS
 from spillgate.display import counted, printable
 from spillgate.output.withheld import withheld_lines
@@ -14,10 +15,11 @@ LANE_COLOURS = {"remote": "cyan", "split": "cyan", "local": "green", "queue": "y
 _MOST_FINDINGS = 20
 _MOST_FINDINGS_OF_MANY_JOBS = 3
 _TO_WITHHOLD = "To go on without a folder's held files, use run --sandbox, or --withhold with --bundle."
-_TO_REVIEW = "If they are harmless, record that once with: spillgate review"
+_NOTHING_LEFT = "These are not withheld, because the job names them itself or their folder has nothing left."
+_TO_REVIEW = "If a finding is harmless, record that once with: spillgate review"
 
 
-def render_decision(decision: Decision) -> str:
+def render_decision(decision: Decision, is_withholding: bool = False) -> str:
     reason = REASONS.get(decision.reason)
     lines = [reason.meaning] if reason else []
     lines += _findings(decision.findings, _MOST_FINDINGS)
@@ -25,7 +27,7 @@ def render_decision(decision: Decision) -> str:
         lines.append(
             f"The conversation is kept local by the earlier decision {printable(decision.pinned_by)}."
         )
-    lines += _advice([decision])
+    lines += _advice([decision], is_withholding)
     lines += withheld_lines(decision.withheld)
     if decision.probe_error and reason:
         lines.append(f"Probe: {printable(decision.probe_error)}. {reason.remedy}")
@@ -68,12 +70,17 @@ def _place(finding: PayloadFinding) -> str:
     return ", ".join(filter(None, places)) or (f"prompt{line}" if line else "payload")
 
 
-def _advice(decisions: Iterable[Decision]) -> list[str]:
-    findings = (finding for decision in decisions for finding in decision.findings)
-    # The path of the last kind is the file that a prompt quotes, which is not the job's.
-    rules = {finding.rule for finding in findings if finding.path} - {"quotes-held-file"}
-    lines = [_TO_WITHHOLD] if rules else []
-    return lines + ([_TO_REVIEW] if any(map(can_be_reviewed, rules)) else [])
+def _advice(decisions: Iterable[Decision], is_withholding: bool = False) -> list[str]:
+    findings = [finding for decision in decisions for finding in decision.findings]
+    rules = {finding.rule for finding in findings}
+    lines = [f"{hold.meaning} {hold.remedy}" for rule, hold in HOLDS.items() if rule in rules]
+    # The path of that finding is the file that a prompt quotes, which is not one of the job's.
+    of_files = {finding.rule for finding in findings if finding.path} - {"quotes-held-file"}
+    if of_files:
+        lines.append(_NOTHING_LEFT if is_withholding else _TO_WITHHOLD)
+    if any(map(can_be_reviewed, of_files - HOLDS.keys())):
+        lines.append(_TO_REVIEW)
+    return lines
 
 
 def _figures(decision: Decision) -> str:

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable, Sequence
 
+from spillgate.decision.holds import HOLDS
 from spillgate.display import counted, printable
 from spillgate.policy.globs import literal_glob
 from spillgate.secrets.review_limits import SECRET_FILE, can_be_reviewed, needs_including
@@ -23,7 +24,7 @@ def by_cause(withheld: Iterable[Withheld]) -> dict[str, list[str]]:
 
 def review_command(rule: str, paths: Sequence[str]) -> str | None:
     """The command that records these files' findings as harmless. None if no review clears the rule."""
-    if not can_be_reviewed(rule):
+    if rule in HOLDS or not can_be_reviewed(rule):
         return None
     including = f" --including {shlex.quote(rule)}" if needs_including(rule) else ""
     globs = " ".join(shlex.quote(printable(glob)) for glob in _globs(paths))
@@ -37,6 +38,8 @@ def withheld_lines(withheld: Sequence[Withheld]) -> list[str]:
         if command := review_command(rule, paths):
             condition = "harmless, and not under secret_globs" if rule == SECRET_FILE else "harmless"
             lines.append(f"    If {condition}: {command}")
+        elif hold := HOLDS.get(rule):
+            lines.append(f"    {hold.meaning} {hold.remedy}")
     return lines
 
 

@@ -1,14 +1,11 @@
 """The ignored folders of installed packages, which a sandboxed command needs in order to run the tests."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from spillgate.policy.globs import GlobSet
-from spillgate.repo.inventory import Inventory
 from spillgate.runner.isolate import ScratchCopy
-from spillgate.sandbox.installations import PRIVATE_PARTS
-from spillgate.secrets.names import is_secret_name
 
 # Not caches such as __pycache__ or .turbo. They are made from the project's files, withheld ones included.
 _PACKAGE_FOLDERS = frozenset(
@@ -23,12 +20,13 @@ _PACKAGE_FOLDERS = frozenset(
         "vendor",
     )
 )
-_CACHES = (".cache", ".vite", ".vitest")
+CACHES = (".cache", ".vite", ".vitest")
+"""Such caches inside a package folder."""
 
 
-def package_folders(copy: ScratchCopy, inventory: Inventory, exclude: Sequence[str]) -> list[str]:
+def package_folders(copy: ScratchCopy, exclude: Sequence[str]) -> list[str]:
     """Those beside a part of the project that is in the copy. A link to one elsewhere counts too."""
-    root, excluded = copy.repo.root, GlobSet(exclude)
+    root, inventory, excluded = copy.repo.root, copy.listing.inventory, GlobSet(exclude)
     ignored_links = set(inventory.links).intersection(inventory.ignored)
     return [
         name
@@ -37,12 +35,6 @@ def package_folders(copy: ScratchCopy, inventory: Inventory, exclude: Sequence[s
         and (copy.root / _project_folder(name)).is_dir()
         and not excluded.matches(f"{name}/*")
     ]
-
-
-def private_parts(folder: Path) -> Iterator[Path]:
-    """Settings with credentials, and caches of the project's own files."""
-    for name in (*PRIVATE_PARTS, *_CACHES, *filter(is_secret_name, os.listdir(folder))):
-        yield folder / name
 
 
 def _holds_packages(root: Path, name: str) -> bool:

@@ -1,7 +1,6 @@
 """Deciding a task, and running its command behind a router of its own."""
 
 import os
-import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -9,26 +8,23 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from spillgate.decision.gate import Gate, discard_bundle
 from spillgate.errors import SpillgateError
-from spillgate.files import replacing
 from spillgate.proxy import require_aiohttp
 from spillgate.proxy.report import OnServed, Served, notice
 from spillgate.proxy.settings import Settings
-from spillgate.repo.git import GitError
 from spillgate.runner.agent_model import agent_model
 from spillgate.runner.child import Exit, Streams, run_child
 from spillgate.runner.isolate import ScratchCopy, detached_environment
-from spillgate.runner.patch import make_patch
+from spillgate.runner.patch import hand_back
 from spillgate.runner.pointing import point_at_router
 from spillgate.runner.task import Task
 from spillgate.sandbox.bubblewrap import why_cannot_confine
-from spillgate.state.folder import state_folder
 from spillgate.state.ledger import LedgerError
 from spillgate.state.records import Outcome
 
@@ -64,13 +60,12 @@ class DecidedTask:
         self._agent_files = scratch / "agent"
         self._agent_files.mkdir()
         self._folder = Path(task.folder)
-        self._copy = ScratchCopy(gate.repo, scratch) if task.has_copy else None
-        self._files: tuple[str, ...] = ()
+        self._copy: ScratchCopy | None = None
         job = replace(task.job, withhold=True) if task.sandbox else task.job
         bundle = self._folder / task.bundle if task.bundle else None
-        if self._copy:
-            self.decision, payload, self._listing = gate.route_into(self._copy.root, job, bundle)
-            self._files = payload.files
+        if task.has_copy:
+            self.decision, payload, listing = gate.route_into(scratch / "work", job, bundle)
+            self._copy = ScratchCopy(gate.repo, scratch / "work", payload.files, listing)
         else:
             self.decision = gate.route(job, bundle)
 
@@ -81,8 +76,8 @@ class DecidedTask:
             return "the job was refused" if lane == "refuse" else "the remote is out of reach"
         if lane != "remote" and (job.no_local or not (self.gate.policy.has_local or job.warm)):
             return "the job must stay local, and there is no local runtime"
-        if self._copy and job.paths and not self._files:
-            return "a scratch copy holds only cleared files, and these were not cleared"
+        if self._copy and job.paths and not self._copy.names:
+            return "the job's files were not cleared, so there is no copy to work in"
         return None
 
     def run(self, streams: Streams) -> Ran:
@@ -98,7 +93,7 @@ class DecidedTask:
             streams = streams._replace(stdin=os.fsencode(self._task.job.prompt))
         if self._copy:
             with ThreadPoolExecutor(1) as thread:
-                committed = thread.submit(self._copy.commit, self._files)
+                committed = thread.submit(self._copy.commit)
                 import_module("spillgate.proxy.server")  # It is slow to load, and git has another core.
                 committed.result()
         if self._can_read_withheld():
@@ -107,7 +102,8 @@ class DecidedTask:
             ended = self._run_sandboxed(self._copy, streams, tally)
         else:
             ended = self._run_directly(streams, tally)
-        patch, dropped = self._hand_back(self._copy) if self._copy else (None, [])
+        wanted = self._folder / self._task.patch if self._task.patch else None
+        patch, dropped = hand_back(self._copy, self.decision, wanted) if self._copy else (None, [])
         outcome = Outcome(
             id=self.decision.id,
             event="run",
@@ -135,7 +131,7 @@ class DecidedTask:
 
         policy, repo = self.gate.policy, self.gate.repo
         folder = repo.root / self._working_folder().relative_to(copy.root)
-        with open_sandbox(self._task, policy, copy, self._listing, self._agent_files, streams) as opened:
+        with open_sandbox(self._task, policy, copy, self._agent_files, streams) as opened:
             settings = self._settings(folder)._replace(sandboxed=True, listener=opened.listener)
             with self._routed(settings, sandbox_environment(policy, repo), on_served) as (
                 command,
@@ -177,23 +173,3 @@ class DecidedTask:
         folder = self._copy.root / (self.gate.repo.relative(self._folder) or "")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
-
-    def _hand_back(self, copy: ScratchCopy) -> tuple[Path | None, list[str]]:
-        try:
-            patch = make_patch(copy, (entry.path for entry in self.decision.withheld))
-            return self._save_patch(patch.text), patch.dropped
-        except (GitError, OSError) as error:
-            kept = shutil.move(copy.root, mkdtemp(prefix="spillgate-kept-"))
-            raise SpillgateError(f"cannot hand back a patch ({error}); the work is kept in {kept}") from None
-
-    def _save_patch(self, patch: bytes) -> Path | None:
-        """A patch that was asked for by name is written even when empty, to replace an older one."""
-        if self._task.patch:
-            path = self._folder / self._task.patch
-        elif patch:
-            path = state_folder(self.gate.repo.root) / f"{self.decision.id}.patch"
-        else:
-            return None
-        with replacing(path) as file:
-            file.write(patch)
-        return path if patch else None

@@ -4,12 +4,13 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from spillgate.display import printable
 from spillgate.policy.globs import literal_glob
 from spillgate.repo.git import GitError, Repo
+from spillgate.secrets.listing import Listing
 
 # Bytes go into the patch as they are, whatever a .gitattributes file says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
@@ -30,19 +31,18 @@ class ScratchCopy:
     run on a second git folder, of which the command gets just the objects, to read.
     """
 
-    def __init__(self, repo: Repo, scratch: Path) -> None:
+    def __init__(self, repo: Repo, root: Path, names: Iterable[str], listing: Listing) -> None:
+        """The Gate has written the files `names` to `root`. The folder above `root` is ours too."""
         self.repo = repo
-        self.scratch = scratch
-        self.names: frozenset[str] = frozenset()
-        self.root = scratch / "work"
-        self._git_folder = scratch / "original.git"
-        self.objects = self._git_folder / "objects"
-        self.root.mkdir()
-
-    def commit(self, names: Sequence[str]) -> None:
-        """Call it once the Gate has written these files."""
+        self.root = root
         self.names = frozenset(names)
-        for name in names:
+        self.listing = listing
+        self._git_folder = root.with_name("original.git")
+        self.objects = self._git_folder / "objects"
+
+    def commit(self) -> None:
+        self.root.mkdir(exist_ok=True)
+        for name in self.names:
             self._take_mode(name)
         self.git("init", "--quiet", "--template=", "--initial-branch=main")
         self.git("config", "--unset", "core.worktree")
@@ -76,7 +76,8 @@ class ScratchCopy:
             capture_output=True,
         )
         if done.returncode not in ok:
-            raise GitError("git failed in the scratch copy")
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git failed in the scratch copy: {printable(said)}")
         return done.stdout
 
     def _take_mode(self, name: str) -> None:

@@ -5,19 +5,18 @@ import shutil
 import stat
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
 from typing import NamedTuple
 
-from spillgate.repo.git import STATE_FOLDER
+from spillgate.errors import SpillgateError
+from spillgate.files import replacing
+from spillgate.repo.folders import is_internal
+from spillgate.repo.git import GitError
 from spillgate.runner.isolate import ScratchCopy
+from spillgate.state.folder import state_folder
+from spillgate.state.records import Decision
 
 _ABSENT, _LINK = "000000", "120000"
-
-
-class Patch(NamedTuple):
-    text: bytes
-    """For `git apply` at the real root."""
-    dropped: list[str]
-    """The changed paths that it leaves alone."""
 
 
 class _Change(NamedTuple):
@@ -29,7 +28,23 @@ class _Change(NamedTuple):
     old_id: str
 
 
-def make_patch(copy: ScratchCopy, withheld: Iterable[str]) -> Patch:
+def hand_back(copy: ScratchCopy, decision: Decision, wanted: Path | None) -> tuple[Path | None, list[str]]:
+    """The patch's file if anything changed, and the changed paths that it leaves alone."""
+    try:
+        patch, dropped = _make_patch(copy, (entry.path for entry in decision.withheld))
+        # A patch that was asked for by name is written even when empty, to replace an older one.
+        if not (patch or wanted):
+            return None, dropped
+        path = wanted or state_folder(copy.repo.root) / f"{decision.id}.patch"
+        with replacing(path) as file:
+            file.write(patch)
+    except (GitError, OSError) as error:
+        kept = shutil.move(copy.root, mkdtemp(prefix="spillgate-kept-"))
+        raise SpillgateError(f"cannot hand back a patch ({error}); the work is kept in {kept}") from None
+    return path if patch else None, dropped
+
+
+def _make_patch(copy: ScratchCopy, withheld: Iterable[str]) -> tuple[bytes, list[str]]:
     """New files that the copy ignores, such as caches, are no part of it."""
     _make_plain(copy.root)
     # git exits 1 over a name that it will not track, such as .GIT, and adds the rest.
@@ -43,7 +58,7 @@ def make_patch(copy: ScratchCopy, withheld: Iterable[str]) -> Patch:
     undo = "".join(f"{change.old_mode} {change.old_id}\t{change.name}\0" for change in unsafe)
     copy.git("update-index", "-z", "--index-info", stdin=os.fsencode(undo))
     text = copy.git("diff-index", "--cached", "--patch", "--binary", "HEAD")
-    return Patch(text, sorted([*untracked, *(change.name for change in unsafe)]))
+    return text, sorted([*untracked, *(change.name for change in unsafe)])
 
 
 def _fields(answer: bytes) -> list[str]:
@@ -103,8 +118,7 @@ class _Checkout:
 
     def _is_off_limits(self, name: str) -> bool:
         path = PurePosixPath(name.casefold())
-        is_state = not {".git", STATE_FOLDER}.isdisjoint(path.parts)
-        return is_state or not self._withheld.isdisjoint(map(str, (path, *path.parents)))
+        return is_internal(name) or not self._withheld.isdisjoint(map(str, (path, *path.parents)))
 
     def _blockers(self, name: str) -> list[str]:
         """The files and links that stand where the folders of this name must be."""

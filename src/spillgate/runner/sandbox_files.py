@@ -1,17 +1,18 @@
 """The files in a job's sandbox: the copy at the checkout's path, its dependencies, and programs."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from spillgate.repo.git import STATE_FOLDER, Repo
-from spillgate.runner.dependencies import private_parts
+from spillgate.runner.dependencies import CACHES
 from spillgate.runner.isolate import ScratchCopy
-from spillgate.sandbox.installations import Installations
+from spillgate.sandbox.installations import Installations, private_parts
 from spillgate.sandbox.mounts import Mounts
 from spillgate.sandbox.process import INTERPRETER
-from spillgate.sandbox.system import TEMPORARY_FOLDERS, add_system
+from spillgate.sandbox.system import TEMPORARY_FOLDERS
 
 
 def sandbox_home(repo: Repo) -> Path:
@@ -21,35 +22,28 @@ def sandbox_home(repo: Repo) -> Path:
     return home if is_usable else Path("/home/sandbox")
 
 
-def add_machine(
-    mounts: Mounts, repo: Repo, read: Sequence[str], packages: Sequence[str], program: Path
-) -> None:
-    """`read` is the policy's `sandbox.read`. `program` is the command, in case it is not on PATH."""
-    add_system(mounts)
-    mounts.make_empty(sandbox_home(repo))
-    private = _private_folders(repo)
-    for folder in private:
-        mounts.hide(folder)
-    installations = Installations(mounts, Path.home().resolve(), repo.root, (*private, *TEMPORARY_FOLDERS))
+def add_programs(mounts: Mounts, repo: Repo, packages: Sequence[str], command: str, folder: str) -> None:
+    """Those on PATH, and the command itself, which starts in `folder`."""
+    private = (*_private_folders(repo), *TEMPORARY_FOLDERS)
+    installations = Installations(mounts, Path.home().resolve(), repo.root, private)
     for entry in filter(os.path.isabs, os.get_exec_path()):
         installations.add_folder(Path(entry))
     # A virtual environment's interpreter need not be on PATH.
     for name in packages:
         installations.add_folder(repo.root / name / "bin")
     installations.add_program(INTERPRETER)
-    installations.add_program(program)
-    for path in read:
-        mounts.show(Path(path).expanduser())
+    program = Path(
+        os.path.normpath(os.path.join(folder, command if "/" in command else shutil.which(command) or ""))
+    )
+    # A script of the project must not choose what else is shown.
+    if not program.is_relative_to(repo.root):
+        installations.add_program(program)
 
 
 def add_project(
-    mounts: Mounts,
-    copy: ScratchCopy,
-    overlays: dict[Path, Path],
-    packages: Sequence[str],
-    held: Sequence[str],
+    mounts: Mounts, copy: ScratchCopy, packages: Sequence[str], overlays: dict[Path, Path]
 ) -> None:
-    """`held` names the checkout's files that are not in the copy. They stay hidden whatever else is shown."""
+    """Call it last, so that what was not cleared stays hidden whatever else is shown."""
     root = copy.repo.root
     mounts.place(copy.root, root, writable=True)
     mounts.place(copy.objects, copy.objects, writable=False)
@@ -59,11 +53,12 @@ def add_project(
             (copy.root / name).parent.mkdir(parents=True, exist_ok=True)
             (copy.root / name).symlink_to(folder)
         mounts.place(overlays.get(folder, folder), folder, writable=folder in overlays, is_real=True)
-        for part in private_parts(folder):
-            mounts.hide(part)
-    for name in held:
-        mounts.hide(root / name)
+        for part in (*CACHES, *private_parts(folder)):
+            mounts.hide(folder / part)
     copy.ignore(packages)
+    held = (root / name for name in copy.listing.expand([root]) if name not in copy.names)
+    for path in (*held, *_private_folders(copy.repo)):
+        mounts.hide(path)
 
 
 def _private_folders(repo: Repo) -> list[Path]:

@@ -11,13 +11,12 @@ from spillgate.repo.git import Repo
 from spillgate.runner.child import Exit, Streams, caught_signals, wait_for
 from spillgate.runner.dependencies import package_folders
 from spillgate.runner.isolate import ScratchCopy
-from spillgate.runner.sandbox_files import add_machine, add_project, sandbox_home
+from spillgate.runner.sandbox_files import add_programs, add_project, sandbox_home
 from spillgate.runner.task import Task
 from spillgate.sandbox.mounts import Mounts
 from spillgate.sandbox.overlays import prepare_overlays
 from spillgate.sandbox.process import Sandbox, sandbox
-from spillgate.sandbox.system import TMPDIR, USER_NAME, add_user
-from spillgate.secrets.listing import Listing
+from spillgate.sandbox.system import TMPDIR, USER_NAME, add_system, hide_sockets
 
 HARMLESS_VARIABLES = (
     "PATH", "SHELL", "CI", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE",
@@ -30,19 +29,21 @@ HARMLESS_VARIABLES = (
 
 @contextmanager
 def open_sandbox(
-    task: Task, policy: Policy, copy: ScratchCopy, listing: Listing, shared: Path, streams: Streams
+    task: Task, policy: Policy, copy: ScratchCopy, shared: Path, streams: Streams
 ) -> Iterator[Sandbox]:
     """`shared` is a folder for the command's settings. It has the same path inside."""
-    repo, scratch = copy.repo, copy.scratch
-    packages = package_folders(copy, listing.inventory, task.job.exclude)
+    repo, scratch = copy.repo, copy.root.parent
+    packages = package_folders(copy, task.job.exclude)
     overlays = prepare_overlays([(repo.root / name).resolve() for name in packages], scratch / "overlays")
     if packages and not overlays.merged:
         notice("this machine does not allow overlay mounts, so the dependency folders are read-only")
     mounts = Mounts(scratch)
-    held = [name for name in listing.expand([repo.root]) if name not in copy.names]
-    add_project(mounts, copy, overlays.merged, packages, held)
-    add_machine(mounts, repo, policy.sandbox.read, packages, Path(task.folder, task.command[0]))
-    add_user(mounts, sandbox_home(repo), scratch)
+    add_system(mounts, sandbox_home(repo), scratch)
+    add_programs(mounts, repo, packages, task.command[0], task.folder)
+    for path in policy.sandbox.read:
+        mounts.reveal(Path(path).expanduser())
+    add_project(mounts, copy, packages, overlays.merged)
+    hide_sockets(mounts)
     mounts.place(shared, shared, writable=True)
     with sandbox(mounts, overlays.launcher, streams.stdin_mode, streams.stdout) as opened:
         yield opened

@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from spillgate.sandbox.mounts import Mounts
+from spillgate.secrets.names import is_secret_name
 
 # With one of these beside `bin`, the folder above is taken for one installation.
 _INSTALLATION_PARTS = ("lib", "libexec", "conda-meta", "tools/image")
 # Where an installation keeps credentials, history or a service's data.
-PRIVATE_PARTS = (".git", ".env", ".npmrc", ".condarc", "pip.conf", "etc/npmrc", "var")
+_PRIVATE_PARTS = (".git", ".npmrc", ".condarc", "pip.conf", "etc/npmrc", "var")
 _SHEBANG_BYTES = 256
 
 
@@ -85,8 +86,15 @@ class Installations:
     def _show(self, path: Path) -> None:
         if path not in self._too_wide and not path.is_relative_to(self._checkout):
             self._mounts.show(path)
-            for part in PRIVATE_PARTS:
+            for part in private_parts(path):
                 self._mounts.hide(path / part)
+
+
+def private_parts(installation: Path) -> list[str]:
+    try:
+        return [*_PRIVATE_PARTS, *filter(is_secret_name, os.listdir(installation))]
+    except OSError:
+        return list(_PRIVATE_PARTS)
 
 
 def _stays_in_usr(link: str) -> bool:

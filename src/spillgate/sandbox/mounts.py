@@ -26,6 +26,11 @@ class Mounts:
         if os.path.exists(path):
             self._shown.add(self.keep_links(path))
 
+    def reveal(self, path: Path) -> None:
+        """Like `show`, and it undoes an earlier `hide` of this very path."""
+        self.show(path)
+        self._hidden.discard(Path(os.path.realpath(path)))
+
     def keep_links(self, path: Path) -> Path:
         """Where an existing path leads. The links on the way will be in the sandbox too."""
         reached = Path("/")

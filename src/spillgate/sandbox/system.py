@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spillgate.sandbox.bubblewrap import inner_ids
 from spillgate.sandbox.mounts import Mounts
+from spillgate.secrets.names import is_secret_name
 
 _FOLDERS = (
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store", "/sys/devices/system/cpu",
@@ -26,39 +27,32 @@ TMPDIR = Path("/run/tmp")
 TEMPORARY_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"), TMPDIR)
 
 
-def add_system(mounts: Mounts) -> None:
+def add_system(mounts: Mounts, home: Path, scratch: Path) -> None:
     for folder in _FOLDERS:
         mounts.show(Path(folder))
-    for path in (*_HIDDEN, *_restricted("/etc"), *_bound_sockets()):
+    for path in (*_HIDDEN, *_private_settings("/etc"), *_private_settings("/usr/local/etc")):
         mounts.hide(Path(path))
-    for temporary in TEMPORARY_FOLDERS:
-        mounts.make_empty(temporary)
-
-
-def add_user(mounts: Mounts, home: Path, scratch: Path) -> None:
-    """Programs look their user up, and the machine's own list may not have it."""
+    for empty in (home, *TEMPORARY_FOLDERS):
+        mounts.make_empty(empty)
+    # Programs look their user up, and the machine's own list may not have it.
     user, group = inner_ids()
-    (scratch / "passwd").write_bytes(os.fsencode(f"{USER_NAME}:x:{user}:{group}::{home}:{_login_shell()}\n"))
+    shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+    (scratch / "passwd").write_bytes(os.fsencode(f"{USER_NAME}:x:{user}:{group}::{home}:{shell}\n"))
     mounts.place(scratch / "passwd", Path("/etc/passwd").resolve(), writable=False)
 
 
-def _login_shell() -> str:
-    return "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+def hide_sockets(mounts: Mounts) -> None:
+    """A read-only mount does not stop a connection to a socket in it. proc(5) has this table's columns."""
+    rows = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
+    for path in {path for row in rows for path in row.split(maxsplit=7)[7:] if path.startswith("/")}:
+        mounts.hide(Path(path))
 
 
-def _restricted(folder: str) -> Iterator[str]:
-    """What not everyone may read. The command keeps its user's rights to files, and that may be root."""
-    with suppress(OSError):
-        for entry in list(os.scandir(folder)):
-            if entry.is_symlink():
-                continue
-            if not entry.stat().st_mode & stat.S_IROTH:
-                yield entry.path
-            elif entry.is_dir():
-                yield from _restricted(entry.path)
-
-
-def _bound_sockets() -> Iterator[str]:
-    """A read-only mount does not stop a connection to a socket in it. proc_net(5) has the columns."""
-    for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines():
-        yield from (path for path in row.split(maxsplit=7)[7:] if path.startswith("/"))
+def _private_settings(top: str) -> Iterator[str]:
+    """Secret files, and all that not everyone may read: the command has its user's rights, maybe root's."""
+    for folder, folders, files in os.walk(top):
+        for path in (f"{folder}/{name}" for name in (*folders, *files)):
+            with suppress(OSError):
+                mode = os.lstat(path).st_mode
+                if not mode & stat.S_IROTH or (stat.S_ISREG(mode) and is_secret_name(path)):
+                    yield path
