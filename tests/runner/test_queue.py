@@ -24,14 +24,14 @@ class Backlog:
         self.runs = site.repo.root.parent / "runs"
         self.runs.touch()
         self.env = {"RUNS": str(self.runs)}
-        site.policy(remote={"probe_url": f"{site.remote.url}/v1/models"}, offline_policy="local_queue")
+        site.policy(offline_policy="local_queue")
         self.go_offline()
 
     def go_offline(self):
-        self.site.remote.probes.clear()
+        self.site.remote.probe_status = 503
 
     def go_online(self):
-        self.site.remote.probes["/v1/models"] = {}
+        self.site.remote.probe_status = 200
 
     def park(self, *paths, code=NOTE_RUN, name="job", **options):
         job = ("--surface", "nightly", "--prompt", PUBLIC, "--format", "json")

@@ -201,8 +201,8 @@ def test_where_it_cannot_confine_nothing_starts(project, tmp_path, bwrap, words)
 
 
 def test_a_parked_job_is_still_sandboxed_when_it_is_drained(project, site):
-    site.policy(remote={"probe_url": f"{site.remote.url}/v1/models"}, offline_policy="local_queue")
-    models = site.remote.probes.pop("/v1/models")
+    site.policy(offline_policy="local_queue")
+    site.remote.probe_status = 503
     assert project.run("run", ".", *JOB, "--prompt", PUBLIC, "--", "ls").returncode == 75
-    site.remote.probes["/v1/models"] = models
+    site.remote.probe_status = 200
     assert project.run("queue", "drain").stdout.split() == ["src", "turn_deadline.json"]
