@@ -164,7 +164,7 @@ TOOLS = (
         files=r"(\.openclaw/)?openclaw\.json5?|(\.clawdbot/)?clawdbot\.json",
         keys=r"agents?|models|gateway|channels|auth|plugins|skills|tools|wizard|meta",
         home=(".openclaw/openclaw.json",),
-        command=r"openclaw agent",
+        command=r"openclaw (agent|tui|start|gateway(?! (?!run)[a-z]))",
     ),
     Reader(
         "tools.vibe",

@@ -47,7 +47,8 @@ def _concerns(configs: Configs, reader: Reader, path: str) -> bool:
         return leads_to_agent(configs, path, in_ci=False)
     if reader.marker:
         return configs.mentions(path, reader.marker)
-    if reader.keys and re.search(r"(^|/)\w+\.json$", path) and (root := configs.peek(path, "jsonc")):
+    is_in_own_folder = re.search(r"(^|/)\.(config/)?\w+/[^/]+$", path)
+    if reader.keys and not is_in_own_folder and (root := configs.peek(path, "jsonc")):
         is_named = re.search(r"/(config|crush)\.json$", root["$schema"].text)
         return bool(is_named) or any(re.fullmatch(reader.keys, key) for key in root.entries())
     return configs.exists(path)

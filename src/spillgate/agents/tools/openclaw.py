@@ -10,10 +10,11 @@ from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env
 
 TOOL = "OpenClaw"
+_FILES = ("openclaw.json", ".openclaw/openclaw.json", "~/.openclaw/openclaw.json")
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    config = launch.own_config("json5", "openclaw.json", "~/.openclaw/openclaw.json")
+    config = launch.own_config("json5", *_FILES)
     env = Env(config["env"].entries()).overlaid(config["env", "vars"].entries(), launch.env)
     advice = (
         f'Under models.providers, keep only local ones, such as "local" with api "openai-completions" and '
