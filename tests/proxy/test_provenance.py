@@ -295,6 +295,7 @@ def test_a_cd_holds_for_later_calls_but_need_not(desk):
         NAMED
     }
     assert rules_after(desk, ("cd src", ""), ("cut -c1 fixtures/customers/a.csv", "1")) == {NAMED}
+    assert rules_after(desk, ("cd src", ""), ("grep -r green ..", "")) == set()
     assert rules_after(desk, ("cd src", ""), ("cd ..", ""), ("grep -r green .", "")) == set()
     assert rules_after(desk, ("cd fixtures/customers && ls", "a.csv"), ("git status", "clean")) == set()
 

@@ -2,7 +2,6 @@
 
 import pytest
 from conversation import CSV, ROW, SUMMARY
-
 from real_agents.script import Step
 from real_agents.stage import COMMANDS
 
@@ -15,7 +14,8 @@ def test_ordinary_work_leaves_until_a_result_is_from_a_secret_file(stage, agent)
     stage.repo.write({".env": "DOOR=4821\n"})
     stage.script(
         Step("ls -A .. . && cd src && grep -rn DOOR --exclude=.env ..", busy=True),
-        Step(f"grep -rn DOOR {stage.repo.root}", busy=True),
+        # In Claude Code's shell, `grep` is a function that skips ignored files.
+        Step(f"command grep -rn DOOR {stage.repo.root}", busy=True),
         Step(say="Done.", busy=True),
     )
     assert stage.run(agent).returncode == 0
@@ -38,14 +38,15 @@ def test_claude_code_may_write_its_plan_and_read_its_saved_output(stage):
 def test_aider_keeps_an_answer_local_after_its_file_is_dropped(stage):
     stage.repo.commit({"fixtures/customers/a.csv": CSV})
     stage.script(Step(say=SUMMARY, busy=True), Step(say="Dear customer", busy=True))
-    url = stage.serve().url
+    url = stage.serve("--port", "0").url
     aider = [
         *COMMANDS["aider"][:-1],
         "--model=openai/m",
         f"--openai-api-base={url}/v1",
         "--openai-api-key=none",
     ]
-    typed = "/add fixtures/customers/a.csv\n/ask Who owes us?\n/drop\n/ask Draft a reminder.\n/clear\n/ask Hello?\n"
+    typed = "/add fixtures/customers/a.csv\n/ask Who owes us?\n/drop\n/ask Draft a reminder.\n"
+    typed += "/clear\n/ask Hello?\n"
     stage.start("aider", [*aider, "--no-show-model-warnings"], typed)
     assert stage.lanes() == ["local", "local", "remote"]
     assert ROW not in stage.remote.heard and SUMMARY not in stage.remote.heard

@@ -53,7 +53,8 @@ def _attached(claims: Claims, arguments: str) -> None:
 
 
 def _works_in(claims: Claims, folder: str) -> None:
-    claims.folders.append(folder.strip())
+    # After a `cd`, Claude Code adds where it was before.
+    claims.folders.append(folder.partition(" (was ")[0].strip())
 
 
 def _codex_works_in(claims: Claims, folder: str) -> None:

@@ -111,7 +111,9 @@ class Sources:
         if secret and (access.use not in (Use.SEARCHES, Use.SWEEPS) or len(secret) == len(paths)):
             yield Source("tool-names-secret-file", self.places.shown(secret[0]))
             return
-        for path in paths if access.use is not Use.RUNS else ():
+        # Every folder has a parent, so only the likeliest reading of `..` counts against the call.
+        likely = paths[:1] if not access.name.strip("./") else paths
+        for path in likely if access.use is not Use.RUNS else ():
             may_be_file = access.use is Use.OPENS or os.path.isfile(path)
             if may_be_file and self.places.is_reachable(path) and credentials.is_credential_file(path):
                 yield Source("tool-fetches-credential", self.places.shown(path))
