@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import PUBLIC, Scratch, random_text, wait_until
@@ -147,6 +148,37 @@ def test_every_version_of_a_file_is_known_at_once_and_for_good(repo, classifier)
         assert made.text(value).secret_class == "secret"
     (repo.root / ".env").unlink()
     assert made.text(values[0]).secret_class == "secret"
+
+
+def test_each_of_many_threads_finds_what_it_has_just_written(repo, classifier):
+    repo.write({CUSTOMERS: "".join(f"{n},{random_text(30, n)}\n" for n in range(30_000))})
+    made = classifier()
+    made.warm()
+
+    def write_and_ask(number):
+        line = f"{random_text(9, f'a{number}')} {random_text(9, f'b{number}')} owes"
+        repo.write({f"fixtures/customers/{number % 7}/{number}.txt": line})
+        return made.text(line).secret_class
+
+    with ThreadPoolExecutor(6) as pool:
+        assert "non_secret" not in set(pool.map(write_and_ask, range(60)))
+
+
+def test_a_secret_folder_that_cannot_be_listed_is_a_doubt(repo, classifier, monkeypatch):
+    repo.write({"fixtures/customers/old/a.csv": ROW, "cache/old/a": ""})
+    scandir = os.scandir
+
+    def refusing(path):  # Permissions would not stop root.
+        if path.endswith("/old/"):
+            raise PermissionError
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", refusing)
+        assert classifier().text(PUBLIC).hits == (
+            Hit("protected-unreadable", source="fixtures/customers/old/"),
+        )
+        assert classifier(secret_globs=[]).text(PUBLIC).secret_class == "non_secret"
 
 
 def test_the_generation_changes_with_the_protected_text_alone(repo, classifier):

@@ -222,3 +222,15 @@ def test_a_password_in_a_large_state_file_is_recognised(repo, classifier):
     resources = [{"id": number, "note": PUBLIC} for number in range(30_000)] + [{"password": password}]
     repo.write({"terraform.tfstate": json.dumps(resources, indent=2)})
     assert rules(classifier().text(f"I typed {password}")) == {"protected-content"}
+
+
+def test_an_accepted_file_is_not_indexed_until_it_changes_or_the_entry_goes(repo, classifier):
+    repo.policy()
+    repo.commit({"tests/demo.env": f"SHOP={PHRASE}\n"})
+    repo.run("review", "--accept", "tests/**", "--including", "secret-file", "--reason", "A fixture.")
+    for name, text in (("tests/demo.env", f"SHOP={PHRASE}\nB=2\n"), (".spillgate-reviewed.json", "")):
+        made, path = classifier(), f"{repo.root}/tests/demo.env"
+        assert (made.text(PHRASE).secret_class, made.is_secret_path(path)) == ("non_secret", False)
+        repo.write({name: text})
+        assert (made.text(PHRASE).secret_class, made.is_secret_path(path)) == ("secret", True)
+        repo.git("checkout", "tests")

@@ -63,6 +63,7 @@ def classes(made, *texts):
     ("name", "content"),
     [
         ("cr.csv", f"id,note\r1,{NOTE}\r2,none\r"),
+        ("a.yaml", f"- note:\N{NO-BREAK SPACE}{NOTE}\n  id: 1\n"),
         ("a.csv.gz", gzip.compress(f"1,{NOTE}\n".encode())),
         ("a.tgz", tarred("a.csv", f"1,{NOTE}\n".encode())),
         ("a.zip", zipped({"logo.png": NOISE, "a.csv": f"1,{NOTE}\n".encode("utf-16")})),
@@ -173,6 +174,15 @@ def test_a_file_that_cannot_be_indexed_is_a_doubt_while_it_is_there(repo, classi
 def test_a_file_without_text_is_no_doubt(repo, classifier, name):
     repo.write({name: NOISE})
     assert classes(classifier(), PUBLIC) == ["non_secret"]
+
+
+def test_a_review_lifts_the_doubt_and_the_file_stays_secret(repo, classifier):
+    name = f"{FOLDER}/a.pdf"
+    repo.policy()
+    repo.commit({name: b"%PDF-1.7\n" + NOISE})
+    repo.run("review", "--accept", name, "--including", "protected-unsupported", "--reason", "Scans.")
+    assert classes(classifier(), PUBLIC) == ["non_secret"]
+    assert classifier().file(name)[0].hits == (Hit("secret-file"),)
 
 
 def test_a_key_store_is_recognised_as_base64(repo, classifier):

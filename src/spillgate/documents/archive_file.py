@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from spillgate.errors import TooLarge
 
 _PARAGRAPH_END = rb"</(?:\w+:)?(?:p|h|si|row|tr|table-row)>"
+_GAP = rb"</c>|<\w+:(?:tab|br|s|line-break)\b[^<>]*/>"
 
 
 def zip_members(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
@@ -18,8 +19,7 @@ def zip_members(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
         is_document = not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
         for name in archive.namelist():
             if is_document and name.endswith((".xml", ".rels", ".rdf")):
-                # A word processor may split a sentence, and even a word, over several elements.
-                yield name, re.sub(rb"<[^<>]*>", b"", re.sub(_PARAGRAPH_END, b"\n", archive.read(name)))
+                yield name, _words(archive.read(name))
             elif name != "mimetype":
                 yield name, archive.read(name)
 
@@ -31,3 +31,9 @@ def tar_members(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
         for member in archive:
             if file := member.isfile() and archive.extractfile(member):
                 yield member.name, file.read()
+
+
+def _words(xml: bytes) -> bytes:
+    """A word processor may split a sentence, and even a word, over several elements."""
+    spaced = re.sub(_GAP, b"\t", re.sub(_PARAGRAPH_END, b"\n", xml))
+    return re.sub(rb"<[^<>]*>", b"", spaced)

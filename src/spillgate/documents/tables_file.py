@@ -12,12 +12,14 @@ _BOOKKEEPING_TABLE = r"(?i)^sqlite_|migration|schema_history|^alembic_"
 
 def spreadsheet_text(data: bytes) -> bytes | None:
     """None if it is no spreadsheet."""
-    from python_calamine import CalamineError, load_workbook
+    from python_calamine import load_workbook
 
     try:
         book = load_workbook(io.BytesIO(data))
         return _lines(row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python())
-    except CalamineError:
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # PyO3 raises a panic of the Rust library as one (its PanicException).
         return None
 
 

@@ -99,8 +99,9 @@ def records_without_names(text: bytes) -> bytes:
     return _record_lines(compiled(_FIELD_NAME).sub(b" ", _with_edges_marked(text))) if has_fields else b""
 
 
-def without_colours(text: bytes) -> bytes:
-    """A terminal's colour codes are the same in every coloured text."""
+def plain(text: bytes) -> bytes:
+    """With ordinary spaces, and without a terminal's colour codes, which all coloured texts share."""
+    text = text if text.isascii() else text.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     return compiled(_COLOUR).sub(b"", text) if b"\x1b" in text or b"\\" in text else text
 
 

@@ -67,7 +67,7 @@ class Indexer:
         """Credentials are too short to be looked for in the backlog, so they are added at once."""
         self.additions += 1
         layers, is_data = Layers(part), not is_secret_name(source)
-        forms = [extract.without_colours(layer.data) for layer in layers if b"\0" not in layer.data]
+        forms = [extract.plain(layer.data) for layer in layers if b"\0" not in layer.data]
         if is_small or not is_data:
             named = {value for form in forms for value in extract.named_values(form)}
             values = extract.detected_values(part) | {each for each in named if not public.has_value(each)}
