@@ -60,6 +60,7 @@ class Checkouts:
         return any(rules.is_under_globs(name) for rules, name in self.rules_for(path))
 
     def covers_folder(self, folder: str) -> bool:
+        """Whether a file in it is secret whatever its name."""
         return self.is_under_globs(f"{folder}\0")
 
     def candidates(self, folder: str, names: bytes) -> set[str]:

@@ -77,8 +77,7 @@ class Classifier:
         data = data.encode(errors="surrogatepass") if isinstance(data, str) else data
         if len(data) > MAX_FILE_BYTES:
             return _unknown("over-limit")
-        if refresh or not self._protected.generation:
-            self.refresh()
+        self._refresh_if(refresh)
         return self._judge(data, None)
 
     def listing(self) -> Listing:
@@ -93,14 +92,14 @@ class Classifier:
         return self._file(name, Links(self._repo))
 
     def files(
-        self, names: Iterable[str], on_clean: OnClean | None = None
+        self, names: Iterable[str], on_clean: OnClean | None = None, refresh: bool = True
     ) -> Iterator[tuple[str, Verdict, int]]:
         """The name, verdict and size of each file, in order.
 
         `on_clean` gets the very bytes of each `non_secret` file. It may run in a forked worker.
         """
         names = list(names)
-        self.refresh()
+        self._refresh_if(refresh)
         if len(names) >= FEWEST_WORTH_FORKING:
             with suppress(Exception):  # Or each worker would do it again.
                 self.scanner.warm()
@@ -110,8 +109,7 @@ class Classifier:
 
     def matches(self, name: str) -> Scan:
         """What holds a file back, with the values. Raises `Unreadable`."""
-        if not self._protected.generation:
-            self.refresh()
+        self._refresh_if(False)
         return self._scan(read_regular(self._repo.root / name, MAX_FILE_BYTES), name, {}, None)
 
     def is_blank(self, name: str) -> bool:
@@ -140,6 +138,11 @@ class Classifier:
     def checkouts(self) -> list[Path]:
         """The roots of the repository's work trees, as of the last `refresh`."""
         return [each.repo.root for each in self._checkouts.by_root.values() if each.is_top]
+
+    def _refresh_if(self, is_wanted: bool) -> None:
+        """A caller with many payloads calls `refresh` once itself. The first is never left out."""
+        if is_wanted or not self._protected.generation:
+            self.refresh()
 
     def _secret_names(self, lister: Lister) -> list[str]:
         self._protected.refresh(lister)

@@ -85,10 +85,6 @@ class SecretFiles:
     def is_under_globs(self, path: str) -> bool:
         return any(globs.matches(path) for globs in self._globs)
 
-    def covers_folder(self, folder: str) -> bool:
-        """Whether a file in it is secret whatever its name."""
-        return self.is_under_globs(f"{folder}/\0")
-
     def candidates(self, folder: str, names: bytes) -> list[str]:
         """Of names that each end in NUL, those that could be secret or a template.
 

@@ -1,6 +1,5 @@
 """Whether a prompt quotes one of the files that `remote.paths` holds back."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +7,7 @@ from functools import partial
 from itertools import filterfalse
 
 from spillgate.errors import Missing, Unreadable
-from spillgate.files import read_regular
+from spillgate.files import read_regular, stamp
 from spillgate.policy.globs import Allowlist
 from spillgate.repo.changes import Changes
 from spillgate.repo.folders import Folder, list_folder
@@ -54,9 +53,9 @@ class HeldFiles:
             is_held = not self._allowlist.admits(name)
             if root + name not in tracked and (is_held or name.endswith(".gitignore")):
                 tracked.add(root + name)
-                if self._changes.track(root + name) and is_held and os.path.isfile(root + name):
-                    read = partial(_text, root + name)
-                    self._index.backlog.add(Block(name, os.path.getsize(root + name), read, _line_phrases))
+                if self._changes.track(root + name) and is_held and (now := stamp(root + name)):
+                    size, read = now.size, partial(_text, root + name)
+                    self._index.backlog.add(Block(name, size, read, _line_phrases, is_by_line=True))
         self._tracked = tracked | {root}
 
     def _list_folder(self, path: str) -> Folder:

@@ -14,7 +14,7 @@ _FOLDED = bytes(
     byte if byte >= 0x80 or byte == ord("\n") else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
     for byte in range(256)
 )
-_SEPARATORS = bytes(byte for byte in range(256) if _FOLDED[byte] in b" \n")
+_SEPARATORS = bytes(byte for byte in range(256) if _FOLDED[byte] == ord(" "))
 # Punctuation beyond ASCII, and accented letters, whose bytes depend on how a file was saved.
 _WIDE_SEPARATOR = r"[\xc2-\xc5][\x80-\xbf]|(?:\xe2[\x80-\xbf]|\xe3\x80|\xef[\xbb\xbc\xbf])[\x80-\xbf]"
 _BOILERPLATE = (
@@ -31,9 +31,9 @@ def fold(text: bytes) -> bytes:
     return text.translate(_FOLDED)
 
 
-def letters(text: bytes) -> bytes:
+def letters(text: bytes, keep_lines: bool = False) -> bytes:
     """The words of `fold`, with nothing between them."""
-    return (text if text.isascii() else fold(text)).translate(_FOLDED, _SEPARATORS)
+    return (text if text.isascii() else fold(text)).translate(_FOLDED, _SEPARATORS + b"\n" * (not keep_lines))
 
 
 def phrases(lines: Iterable[bytes]) -> Iterator[Phrase]:
