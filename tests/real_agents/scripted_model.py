@@ -6,12 +6,15 @@ from real_agents import script
 from tiny_model import write_tiny_model
 
 SHELL_TOOL = {"claude": "Bash", "codex": "exec_command", "opencode": "bash"}
-# ChatML. llama.cpp works out from it how this model writes reasoning and calls. The prompt ends in a token
-# that names the next step, and that token is all that the model goes by.
+# ChatML. llama.cpp works out from it how this model writes reasoning and calls. Like Qwen's, it takes only
+# one system message. The prompt ends in a token that names the next step, and the model goes by that alone.
 TEMPLATE = """
 {%- if tools %}<|im_start|>system
 <tools>{% for tool in tools %}{{ tool.function.name }} {% endfor %}</tools><|im_end|>
 {% endif %}
+{%- for message in messages[1:] if message.role == 'system' %}
+{{- raise_exception('System message must be at the beginning.') }}
+{%- endfor %}
 {%- set next = namespace(step=0) %}
 {%- for message in messages %}<|im_start|>{{ message.role }}
 {% if message.reasoning_content %}<think>{{ message.reasoning_content }}</think>{% endif %}

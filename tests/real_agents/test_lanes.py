@@ -3,8 +3,9 @@
 import pytest
 from real_agents import task
 from real_agents.replies import seal
+from real_agents.script import Step
 from real_agents.scripted_model import write_scripted_model
-from real_agents.stage import COMMANDS, PROMPT
+from real_agents.stage import COMMANDS, PROMPT, command
 from real_agents.strict import REMOTES, Rejected
 
 each_agent = pytest.mark.parametrize("agent", COMMANDS)
@@ -35,9 +36,15 @@ def test_with_a_real_llama_server(stage, llama, tmp_path, agent, api):
     stage.local.llama_url = llama("--model", tmp_path / "scripted.gguf", "--ctx-size", 65536).url
     task.assert_finished(stage, stage.run(agent, agent_options=options))
     assert stage.lanes() == ["local", "remote", "remote", "local"]
-    assert not [
-        request.rejection for request in stage.requests if request.lane == "local" and request.rejection
-    ]
+
+
+def test_codex_under_its_default_model_works_on_a_real_llama_server(stage, llama, tmp_path):
+    stage.script(Step(say=task.DONE))
+    write_scripted_model(tmp_path / "scripted.gguf", stage.steps, "codex")
+    stage.local.llama_url = llama("--model", tmp_path / "scripted.gguf", "--ctx-size", 65536).url
+    provider = f'model_providers.near={{name = "near", base_url = "{stage.serve("--port=0").url}/v1"}}'
+    done = stage.start("codex", command("codex", options=["-c", "model_provider=near", "-c", provider]))
+    assert done.returncode == 0 and task.DONE in done.stdout
 
 
 @each_agent

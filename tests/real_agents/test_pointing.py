@@ -37,7 +37,9 @@ def as_later_step(stage, monkeypatch, agent, options=()):
     return stage.start(agent, command(agent, options=options), env=exported)
 
 
-@pytest.mark.parametrize("how", ["run", "own option", "no model in the policy", "later step"])
+@pytest.mark.parametrize(
+    "how", ["run", "--env-file=.env", "--set-env=A=b", "no model in the policy", "later step"]
+)
 def test_a_dotenv_does_not_take_aider_past_the_router(stage, elsewhere, monkeypatch, how):
     addresses = (
         "OPENAI_API_BASE",
@@ -56,8 +58,17 @@ def test_a_dotenv_does_not_take_aider_past_the_router(stage, elsewhere, monkeypa
     if how == "later step":
         done = as_later_step(stage, monkeypatch, "aider")
     else:
-        done = stage.run("aider", agent_options=["--env-file=.env"] * (how == "own option"))
+        done = stage.run("aider", agent_options=[how] if how.startswith("--") else [])
     assert_routed(stage, done, elsewhere)
+
+
+def test_codexs_own_options_and_settings_do_not_take_it_past_the_router(stage, elsewhere):
+    (stage.home / ".codex").mkdir()
+    (stage.home / ".codex/config.toml").write_text(
+        f'openai_base_url = "{elsewhere.url}/v1"\nmodel = "mine"\n'
+    )
+    stage.script(HELLO)
+    assert_routed(stage, stage.run("codex", agent_options=["-c", "approval_policy=never"]), elsewhere)
 
 
 def test_a_later_step_runs_codex_with_its_sandbox(stage, monkeypatch):
@@ -107,6 +118,16 @@ def test_opencode_2_does_not_use_a_service_that_is_already_running(stage, elsewh
     finally:
         service("stop")
     assert "Prefer short functions." in stage.local.heard
+
+
+def test_opencode_1_keeps_the_users_own_settings(stage):
+    config = stage.home / ".config/opencode"
+    config.mkdir(parents=True)
+    (config / "AGENTS.md").write_text("Prefer short functions.\n")
+    (config / "names.md").write_text("Prefer dull names.\n")
+    (config / "opencode.json").write_text(json.dumps({"instructions": [str(config / "names.md")]}))
+    stage.run("opencode")
+    assert "Prefer short functions." in stage.local.heard and "Prefer dull names." in stage.local.heard
 
 
 def test_claude_code_is_told_the_context_of_a_job_that_stays_local(stage, elsewhere):

@@ -106,7 +106,11 @@ def test_nothing_comes_from_this_process_but_what_is_passed(point, monkeypatch):
 
 @pytest.mark.parametrize(
     ("command", "first_option"),
-    [(["/opt/codex", "exec"], 1), (["npx", "-y", "@openai/codex@1.2.3", "exec"], 3), (["aider.exe", "x"], 1)],
+    [
+        (["/opt/codex", "exec"], 1),
+        (["npx", "-y", "@openai/codex@1.2.3", "exec"], 3),
+        (["aider.exe", "--env-file=x"], 1),
+    ],
 )
 def test_agents_that_need_options_get_them(point, command, first_option):
     pointed = point(command)[0]

@@ -52,7 +52,7 @@ def _settings(url: str, model: AgentModel) -> list[str]:
         "model_providers.spillgate.env_key": "OPENAI_API_KEY",
         # It is on by default, and a tool that the provider runs would hold every request back.
         "web_search": "disabled",
-        # Its own default does not work on a local runtime, and that lane must always work.
+        # Its own default does not suit a local runtime, and that is the lane that must always work.
         "model": model.name or model.local_name,
         "model_context_window": model.context_tokens,
     }

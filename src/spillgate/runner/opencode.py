@@ -32,13 +32,11 @@ def variables(
     folders = (folder, *folder.parents, *filter(None, [own_folder]))
     files = [above / name for above in folders for name in _FILES]
     files += [folder / name for name in [environment.get("OPENCODE_CONFIG")] if name]
+    given = environment.get("OPENCODE_CONFIG_CONTENT") or "{}"
+    config_folder = _without_service(own_folder, "OPENCODE_CONFIG_DIR" in environment, scratch)
     return {
-        "OPENCODE_CONFIG_CONTENT": _config(
-            url, model, environment.get("OPENCODE_CONFIG_CONTENT") or "{}", files
-        ),
-        "OPENCODE_CONFIG_DIR": str(
-            _without_service(own_folder, "OPENCODE_CONFIG_DIR" in environment, scratch)
-        ),
+        "OPENCODE_CONFIG_CONTENT": _config(url, model, given, files),
+        "OPENCODE_CONFIG_DIR": str(config_folder),
         # With a stored subscription login, version 1 calls that vendor whatever the base URL is.
         "OPENCODE_AUTH_CONTENT": "{}",
     }
@@ -59,7 +57,7 @@ def _config(url: str, model: AgentModel, given: str, files: Iterable[Path]) -> s
             provider.setdefault("settings", {})["baseURL"] = f"{url}/v1"
     except (ValueError, TypeError, AttributeError):
         raise SpillgateError("OPENCODE_CONFIG_CONTENT is not an OpenCode config in plain JSON") from None
-    # A model's own address wins over its provider's. Providers that are not named here need no config.
+    # A model's own address wins over its provider's, and hosted providers work with no config at all.
     unsafe = {name for name, provider in declared if _has_address(provider.get("models"))}
     return json.dumps(config | {"enabled_providers": sorted(providers.keys() - unsafe), "share": "disabled"})
 
@@ -102,13 +100,14 @@ def _without_service(own_folder: Path | None, was_chosen: bool, scratch: Path) -
     """Version 2 hands its work to a background service, which has none of these variables.
 
     Only a file in its config folder turns that off, so it gets a folder of links to the user's. Version 1
-    reads the usual folder as well as this one, and has no such file.
+    has no such file, and still takes everything but AGENTS.md from the usual folder.
     """
     folder = scratch / "opencode"
     folder.mkdir()
     (folder / _SERVICE_FILE).write_text('{"disabled": true}\n')
-    if own_folder and (was_chosen or (own_folder / _SERVICE_FILE).exists()):
-        for entry in own_folder.glob("*"):
+    if own_folder:
+        is_replaced = was_chosen or (own_folder / _SERVICE_FILE).exists()
+        for entry in own_folder.glob("*" if is_replaced else "AGENTS.md"):
             with suppress(OSError):
                 (folder / entry.name).symlink_to(entry)
     return folder

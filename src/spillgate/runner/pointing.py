@@ -24,7 +24,7 @@ def point_at_router(
 ) -> tuple[list[str], dict[str, str]]:
     """The command and its whole environment. It works in `folder`, and can write to `scratch`."""
     home = None if empty_home else Path.home()
-    options = {"codex": codex.options(url, model), "aider": aider.options(url, model, environment)}
+    options = {"codex": codex.options(url, model), "aider": aider.options(url, model, environment, command)}
     pointed = _with_options(command, options)
     told = _variables(url, model, environment, folder, scratch, home)
     if pointed == list(command):
@@ -36,9 +36,8 @@ def point_at_router(
 def variables_for_later_steps(url: str, model: AgentModel, folder: Path) -> dict[str, str]:
     """For a CI job, whose later command lines are out of our reach."""
     scratch = Path(mkdtemp(prefix="spillgate-", dir=os.environ.get("RUNNER_TEMP")))
-    return _variables(url, model, os.environ, folder, scratch, Path.home()) | codex.variables(
-        url, model, scratch
-    )
+    told = _variables(url, model, os.environ, folder, scratch, Path.home())
+    return told | codex.variables(url, model, scratch)
 
 
 def _variables(
