@@ -13,8 +13,10 @@ collect_ignore_glob = [] if AGENTS else ["test_*.py"]
 
 
 def pytest_configure():
-    if AGENTS:
+    # With -n, the workers are started inside the namespace.
+    if AGENTS and "PYTEST_IN_NAMESPACE" not in os.environ:
         leave_the_network()
+        os.environ["PYTEST_IN_NAMESPACE"] = "1"
 
 
 @pytest.fixture
