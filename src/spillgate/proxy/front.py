@@ -38,11 +38,17 @@ class Front:
         self._ready.set()
         return problems
 
-    async def close_unused(self, everything: bool = False) -> None:
-        for dispatcher, count in list(self._in_flight.items()):
-            if everything or (count == 0 and dispatcher is not self._current):
-                del self._in_flight[dispatcher]
-                await dispatcher.close()
+    async def close_unused(self) -> bool:
+        """Whether an earlier policy's last request had ended."""
+        unused = [each for each, count in self._in_flight.items() if not count and each is not self._current]
+        for dispatcher in unused:
+            del self._in_flight[dispatcher]
+            await dispatcher.close()
+        return bool(unused)
+
+    async def close(self) -> None:
+        for dispatcher in self._in_flight:
+            await dispatcher.close()
 
     async def handle(self, client: web.BaseRequest) -> web.StreamResponse:
         try:

@@ -1,6 +1,7 @@
 """A router's life: listen on loopback, get ready, and stop cleanly."""
 
 import asyncio
+import gc
 import logging
 import os
 import threading
@@ -73,7 +74,7 @@ async def _live(
         watch.cancel()
     finally:
         await runner.cleanup()
-        await front.close_unused(everything=True)
+        await front.close()
 
 
 async def _load(front: Front, gate: Gate, settings: Settings) -> None:
@@ -126,7 +127,9 @@ async def _watch_policy(front: Front, gate: Gate, reloads: Reloads | None) -> No
     has_warned = False
     while True:
         await asyncio.sleep(_POLICY_CHECK_S)
-        await front.close_unused()
+        if await front.close_unused():
+            # The earlier gate's index and file watches are held in reference cycles.
+            gc.collect()
         if reloads is not None and not reloads.empty():
             changed, settings = reloads.get()
             try:
