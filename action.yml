@@ -137,5 +137,5 @@ runs:
         SPILLGATE_INPUT_OFFLINE: ${{ inputs.offline }}
         SPILLGATE_INPUT_STRICT: ${{ inputs.strict }}
         SPILLGATE_INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
-      # -I keeps the checkout, which a pull request controls, off the import path.
-      run: '"$SPILLGATE_PYTHON" -I -X utf8 -m spillgate action'
+      # -I keeps the checkout, which a pull request controls, off the import path. An agent would wait for input.
+      run: '"$SPILLGATE_PYTHON" -I -X utf8 -m spillgate action </dev/null'

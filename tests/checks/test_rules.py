@@ -2,7 +2,7 @@ import json
 import runpy
 
 import pytest
-from support import PROJECT, token
+from support import PROJECT, random_text, token
 
 from spillgate.checks.codeowners import is_owned
 from spillgate.checks.rules import RULES
@@ -161,7 +161,7 @@ def test_fix_previews_then_writes_once(repo):
     ],
 )
 def test_a_preview_shows_no_secret(repo, files):
-    secret = "Tr0ub4-" + "dor.x9"
+    secret = f"{random_text(6)}-{random_text(6, 1)}"
     repo.policy(local={"url": "http://127.0.0.1:8080/v1", "model": "coder"})
     repo.write({name: text.replace("SECRET", secret) for name, text in files.items()})
     done = repo.run("check", "--diff")

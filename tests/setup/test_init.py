@@ -1,9 +1,10 @@
 import json
+import shlex
 
 import pytest
 import yaml
 from click.testing import CliRunner
-from support import PROJECT, Scratch, free_port, token
+from support import PROJECT, Scratch, token
 
 from spillgate.cli import init, spillgate
 from spillgate.errors import SpillgateError
@@ -59,6 +60,18 @@ def test_it_does_not_choose_among_models_or_take_a_gateway_for_a_runtime(repo, s
     assert written(other)["router_url"] != written(repo)["router_url"]
 
 
+def test_a_named_runtime_is_asked_for_its_model(repo, stub, run_init):
+    run_init(repo, "--local", f"{stub(listing('coder')).url}/v1")
+    assert written(repo)["local"]["model"] == "coder"
+
+
+def test_its_advice_on_committed_credentials_works(repo, run_init):
+    repo.commit({"old.py": f"key = '{token()}'\n", ".env": f"KEY={token(1)}\n"})
+    advice = next(line for line in run_init(repo).output.splitlines() if "--known" in line)
+    assert repo.run("check").returncode == 1
+    assert repo.run(*shlex.split(advice)[1:]).returncode == repo.run("check").returncode == 0
+
+
 def test_it_never_overwrites(repo, run_init):
     repo.write({"turn_deadline.json": "mine"})
     with pytest.raises(SpillgateError, match="already exists"):
@@ -76,8 +89,7 @@ def test_a_remote_is_declared_on_request_and_a_bad_one_writes_nothing(repo, run_
     with pytest.raises(SpillgateError, match="unencrypted"):
         run_init(repo, "--remote", "http://llm.example.com")
     assert not (repo.root / "turn_deadline.json").exists()
-    local = f"http://127.0.0.1:{free_port()}/v1"
-    run_init(repo, "--remote", "https://llm.example.com/v1", "--remote-path", "docs/**", "--local", local)
+    run_init(repo, "--remote", "https://llm.example.com/v1", "--remote-path", "docs/**")
     assert written(repo)["remote"] == {"url": "https://llm.example.com/v1", "paths": ["docs/**"]}
 
 

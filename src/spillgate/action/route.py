@@ -46,7 +46,7 @@ def route(inputs: Inputs) -> bool:
 def _route_job(gate: Gate, inputs: Inputs) -> Routed:
     default = str(scratch_folder() / "bundle.tar.gz") if inputs.command == "route" else None
     routed = route_job(gate, inputs.job(), os.path.abspath(inputs.bundle) if inputs.bundle else default)
-    echo(render_decision(routed.decision))
+    echo(render_decision(routed.decision, inputs.withhold))
     bundle = routed.bundle.as_posix() if routed.bundle else ""
     write_outputs(
         decisions.outputs(routed.decision) | {"bundle": bundle, "allowed-tools": ",".join(routed.tools)}

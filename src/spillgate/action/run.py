@@ -27,7 +27,7 @@ def run(inputs: Inputs) -> bool:
     afterwards = ExitStack()
 
     def on_decided(decision: Decision) -> None:
-        echo(render_decision(decision))
+        echo(render_decision(decision, is_withholding=True))
         write_outputs(decisions.outputs(decision))
         write_summary(decisions.summary("run", {inputs.surface: decision}))
         # The runner would obey workflow commands in what the agent prints.

@@ -1,7 +1,7 @@
 """Recording the credentials that a repository already has as known, and still secret."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from spillgate.checks.allow_index import AllowIndex
@@ -15,19 +15,25 @@ from spillgate.repo.git import Repo
 from spillgate.repo.trees import WorkingTree
 from spillgate.secrets.credentials import CredentialFinder
 from spillgate.secrets.dismissals import MAX_FILE_BYTES
+from spillgate.secrets.match import Match
 
 _REASON = "was here before spillgate"
 
 
-def draft_known(repo: Repo, policy: Policy, paths: Iterable[str]) -> ReviewDraft:
-    """The review file, with an entry for each credential that `check` would report in these files."""
+def reported_matches(repo: Repo, policy: Policy, paths: Iterable[str]) -> Iterator[tuple[str, Match]]:
+    """The credentials that `check` would report in these files."""
     tree, review = WorkingTree(repo), read_review(repo)
     finder = CredentialFinder(policy, tree, lambda: review)
-    draft = ReviewDraft(repo)
     for path in sorted(paths):
         with suppress(Unreadable):  # `check` goes on reporting such a file.
-            for match in finder.matches(path, tree.read(path, MAX_FILE_BYTES)):
-                draft.add("known-value", match.value, path, match.rule, _REASON)
+            yield from ((path, match) for match in finder.matches(path, tree.read(path, MAX_FILE_BYTES)))
+
+
+def draft_known(repo: Repo, policy: Policy, paths: Iterable[str]) -> ReviewDraft:
+    """The review file, with an entry for each of those credentials."""
+    draft = ReviewDraft(repo)
+    for path, match in reported_matches(repo, policy, paths):
+        draft.add("known-value", match.value, path, match.rule, _REASON)
     return draft
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from spillgate.agents.files import may_configure_agent
+from spillgate.agents.files import may_affect_agents
 from spillgate.checks.finding import Finding
 from spillgate.checks.policy import CheckedPolicy, policy_findings
 from spillgate.checks.report import Report
@@ -48,7 +48,7 @@ def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS)
         older += secrets.older
     if "policy" in groups or "secrets" in groups:
         findings += review.problems(any(finding.rule == "secret-committed" for finding in findings))
-    if "agents" in groups and _may_affect_agents(scope, file):
+    if "agents" in groups and _needs_agent_rules(scope, file):
         current, configs = _agent_findings(scope.tree, policy, suppressions)
         current = [finding for finding in current if scope.covers(finding.path)]
         new = _brought_in(current, scope, file)
@@ -60,7 +60,9 @@ def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS)
         findings += (finding for finding in suppressions.inline_findings() if scope.covers(finding.path))
         if not scope.paths:
             findings += _unused_entries(checked, suppressions, scope.tree, groups)
-    return Report(sorted(findings, key=lambda finding: finding[:6]), len(read), older, checked.policy)
+    # One place can hold two values, as when a URL is read both with and without its escapes.
+    by_text = {finding[:6]: finding for finding in findings}
+    return Report([by_text[text] for text in sorted(by_text)], len(read), older, checked.policy)
 
 
 def _require_files(scope: Scope) -> None:
@@ -70,12 +72,12 @@ def _require_files(scope: Scope) -> None:
         raise SpillgateError(f"there is nothing to check: {quoted(folders[0])} is empty, or git ignores it")
 
 
-def _may_affect_agents(scope: Scope, file: PolicyFile) -> bool:
+def _needs_agent_rules(scope: Scope, file: PolicyFile) -> bool:
     # Against a base, untracked configs count too, and the diff does not list them.
     if scope.changes is None or isinstance(scope.tree, WorkingTree):
         return True
     touched = {path for change in scope.changes for path in (change.path, change.old_path) if path}
-    return file.name in touched or any(map(may_configure_agent, touched))
+    return file.name in touched or may_affect_agents(touched, scope.tree)
 
 
 def _agent_findings(tree: Tree, policy: Policy, suppressions: Suppressions) -> tuple[list[Finding], set[str]]:

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from spillgate.checks.known_secrets import draft_known
+from spillgate.checks.known_secrets import draft_known, reported_matches
 from spillgate.checks.review_draft import read_review
 from spillgate.cli.options import format_option, policy_option
 from spillgate.console import echo, echo_json
@@ -12,6 +12,7 @@ from spillgate.display import counted, printable
 from spillgate.errors import SpillgateError
 from spillgate.output.holds import hold_json
 from spillgate.output.starter import next_steps, offers, summary, verdict
+from spillgate.policy.hosts import host_of, is_local
 from spillgate.policy.load import PolicyFile
 from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
@@ -22,7 +23,7 @@ from spillgate.setup.install_source import install_source
 from spillgate.setup.outlook import look_ahead
 from spillgate.setup.snippets import check_workflow, hook, nightly_workflow
 from spillgate.setup.starter import fit_policy, policy_bytes
-from spillgate.setup.starter_runtime import USUAL_PORTS, find_runtime
+from spillgate.setup.starter_runtime import USUAL_PORTS, find_runtime, runtime_at
 
 
 @click.command("init")
@@ -69,9 +70,8 @@ def command(
         raise SpillgateError(
             f"{printable(file.name)} already exists; edit it, or run `spillgate check --fix`"
         )
-    if allow_existing:
-        read_review(repo)
-    url, models = (None if local else find_runtime(USUAL_PORTS)) or (local, [])
+    read_review(repo)  # If it is damaged, nothing is written.
+    url, models = _runtime(local, model)
     if remote and not url and not remote_model:  # There is only one lane that the model can be meant for.
         model, remote_model = None, model
     starter = fit_policy(
@@ -83,7 +83,9 @@ def command(
     with file.path.open("xb") as out:
         out.write(policy_bytes(written))
     policy = file.load()
-    known = _record_existing(repo, policy) if allow_existing else 0
+    tracked = (GitTree(repo) if repo.is_git else WorkingTree(repo)).paths
+    known = _record_known(repo, policy, tracked) if allow_existing else 0
+    credentials = 0 if allow_existing else sum(1 for _ in reported_matches(repo, policy, tracked))
     outlook, source = look_ahead(repo, policy), install_source()
     snippets = {"hook": hook(source), "workflow": check_workflow(source)}
     snippets |= {"nightly": nightly_workflow(source)} if remote else {}
@@ -96,15 +98,24 @@ def command(
     if known:
         lines.append(f"Wrote {REVIEW_NAME}: {counted(known, 'secret')} will pass `check`, and stay local.")
     lines += [*offers(snippets, [] if allow_existing else starter.allow), "", *verdict(outlook, policy), ""]
-    echo("\n".join(lines + next_steps(starter, outlook, policy, why_cannot_confine() if remote else None)))
+    sandbox_problem = why_cannot_confine() if remote else None
+    echo("\n".join(lines + next_steps(starter, outlook, policy, credentials, sandbox_problem)))
 
 
 def _given(**keys: str | None) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _record_existing(repo: Repo, policy: Policy) -> int:
-    draft = draft_known(repo, policy, (GitTree(repo) if repo.is_git else WorkingTree(repo)).paths)
+def _record_known(repo: Repo, policy: Policy, paths: list[str]) -> int:
+    draft = draft_known(repo, policy, paths)
     if draft.added:
         draft.save()
     return len(draft.added)
+
+
+def _runtime(local: str | None, model: str | None) -> tuple[str | None, list[str]]:
+    """The local runtime's URL and its models."""
+    if local is None:
+        return find_runtime(USUAL_PORTS) or (None, [])
+    found = runtime_at(local.rstrip("/")) if not model and is_local(host_of(local)) else None
+    return local, found.models if found else []

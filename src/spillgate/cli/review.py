@@ -12,6 +12,7 @@ from spillgate.checks.review_draft import ReviewDraft, read_review
 from spillgate.checks.review_usage import unused_entries
 from spillgate.cli.options import format_option, policy_option
 from spillgate.console import echo, echo_json
+from spillgate.decision.holds import HOLDS
 from spillgate.display import counted, quoted, suggestion
 from spillgate.errors import SpillgateError
 from spillgate.output.holds import OVER_CAP, count_files, hold_json, how_to_accept, render_holds
@@ -23,7 +24,7 @@ from spillgate.repo.git import Repo
 from spillgate.secrets.review_file import REVIEW_NAME, ReviewEntry
 from spillgate.secrets.rules import descriptions
 from spillgate.secrets.verdict import RULES
-from spillgate.setup.accepting import accept, record_known
+from spillgate.setup.accepting import accept, accept_as_known
 from spillgate.setup.holds import FileHold, Inspection
 
 _FILES_ON_A_TERMINAL = 6
@@ -90,8 +91,7 @@ def command(
     inspection = Inspection(repo, policy)
     wanted = _selection(inspection, globs)
     if accepting and known:
-        holds = inspection.holds(wanted)
-        added = record_known(inspection, holds, reason)
+        added, holds = accept_as_known(inspection, wanted, reason), inspection.holds(wanted)
     elif accepting:
         added, holds = accept(inspection, wanted, including, reason)
     else:
@@ -117,7 +117,7 @@ def command(
         most = _FILES_ON_A_TERMINAL if sys.stdout.isatty() else None
         listing = [] if is_walked else [*render_holds(holds, most), *how_to_accept(holds)]
         echo("\n".join([*listing, *_closing(holds, added, is_over_cap)]))
-    ctx.exit(1 if (holds or is_over_cap) and not (accepting and added) else 0)
+    ctx.exit(1 if (holds or is_over_cap) and not (known or (accepting and added)) else 0)
 
 
 def _selection(inspection: Inspection, globs: Sequence[str]) -> Callable[[str], bool]:
@@ -136,7 +136,7 @@ def _selection(inspection: Inspection, globs: Sequence[str]) -> Callable[[str], 
 
 
 def _require_rules(named: Sequence[str], policy: Policy) -> None:
-    rules = [*descriptions(), *RULES, *policy.secret_patterns] if named else []
+    rules = [*descriptions(), *RULES, *HOLDS, *policy.secret_patterns] if named else []
     for rule in named:
         if rule not in rules:
             raise SpillgateError(f"there is no rule {quoted(rule)}. {suggestion(rule, rules)}")

@@ -61,7 +61,10 @@ def verdict(outlook: Outlook, policy: Policy) -> Iterator[str]:
         yield OVER_CAP
 
 
-def next_steps(starter: Starter, outlook: Outlook, policy: Policy, sandbox_problem: str | None) -> list[str]:
+def next_steps(
+    starter: Starter, outlook: Outlook, policy: Policy, credentials: int, sandbox_problem: str | None
+) -> list[str]:
+    """`credentials` counts those that `check` fails on."""
     steps = []
     if policy.remote is None:
         steps.append('To offload, add to the policy: "remote": {"url": "https://HOST/v1", "paths": ["**"]}')
@@ -76,6 +79,12 @@ def next_steps(starter: Starter, outlook: Outlook, policy: Policy, sandbox_probl
         )
     if any(hold.can_be_accepted for hold in outlook.holds):
         steps.append("`spillgate review` shows what is held, and records what you find harmless.")
+    if credentials:
+        steps.append(
+            f"Until then `spillgate check` fails on {counted(credentials, 'credential')} in the files. "
+            "To let them pass and keep them local:\n"
+            "     spillgate review --accept '**' --known --reason 'Here before spillgate'"
+        )
     if starter.fixable:
         steps.append(f"`spillgate check --fix` settles {counted(starter.fixable, 'finding')}.")
     steps.append("Run `spillgate check`, and commit what was written.")

@@ -1,6 +1,8 @@
 """Findings, for people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 
 import click
 
@@ -14,14 +16,15 @@ def render_text(report: Report) -> str:
     return "\n".join([*render_findings(report.findings), *closing_lines(report)])
 
 
-def render_findings(findings: Iterable[Finding]) -> list[str]:
-    lines = []
-    for finding in findings:
-        severity = RULES[finding.rule].severity
-        place = click.style(f"{printable(finding.path)}:{finding.line}:{finding.column}:", bold=True)
-        label = click.style(f"{severity} {finding.rule}:", fg="red" if severity == "error" else "yellow")
-        lines += [f"{place} {label} {printable(finding.message)}", f"    {printable(finding.help)}"]
-    return lines
+def render_findings(findings: Iterable[Finding]) -> Iterator[str]:
+    """Findings in a row that have the same advice get it once, after the last."""
+    for advice, alike in groupby(findings, attrgetter("help")):
+        for finding in alike:
+            severity = RULES[finding.rule].severity
+            place = click.style(f"{printable(finding.path)}:{finding.line}:{finding.column}:", bold=True)
+            label = click.style(f"{severity} {finding.rule}:", fg="red" if severity == "error" else "yellow")
+            yield f"{place} {label} {printable(finding.message)}"
+        yield f"    {printable(advice)}"
 
 
 def closing_lines(report: Report) -> list[str]:

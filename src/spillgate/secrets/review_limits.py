@@ -10,7 +10,7 @@ FILE_RULES = (SECRET_FILE, "binary", "over-limit")
 # What holds these is the policy, the machine or another file, and not a value or bytes of their own.
 _NOT_REVIEWABLE = frozenset((
     "unreadable", "outside-repository", "outside-remote-paths", "over-max-bytes", "scan-failed", "empty",
-    "flagged", "protected-too-large", "protected-unreadable", "quotes-held-file",
+    "flagged", "policy-changed", "protected-too-large", "protected-unreadable", "quotes-held-file",
 ))  # fmt: skip
 
 

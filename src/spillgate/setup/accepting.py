@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from spillgate.checks.known_secrets import reported_matches
 from spillgate.checks.review_draft import ReviewDraft
 from spillgate.errors import SpillgateError, Unreadable
 from spillgate.repo.trees import WorkingTree
@@ -45,6 +46,13 @@ def accept(
         holds = inspection.holds({hold.path for hold in holds}.__contains__)
 
 
+def accept_as_known(inspection: Inspection, wanted: Callable[[str], bool], reason: str) -> list[ReviewEntry]:
+    """This goes by what `check` finds, since routing does not look inside a secret file."""
+    repo = inspection.repo
+    matches = reported_matches(repo, inspection.policy, filter(wanted, WorkingTree(repo).paths))
+    return record_known(inspection, [FileHold(path, match.rule, match) for path, match in matches], reason)
+
+
 def record_harmless(inspection: Inspection, holds: Collection[FileHold], reason: str) -> list[ReviewEntry]:
     draft = ReviewDraft(inspection.repo)
     for hold in holds:
@@ -84,7 +92,7 @@ def _record_values_of(inspection: Inspection, names: list[str], reason: str) -> 
     draft = ReviewDraft(inspection.repo)
     for name in names:
         for match in scanner.scan(inspection.content(name), name).matches:
-            if not inspection.is_protected(match.value):
+            if not inspection.classifier.is_protected(match.value):
                 draft.add("harmless-value", match.value, name, match.rule, reason)
     return _saved(draft)
 
@@ -100,7 +108,9 @@ def _take_over_baseline(
         if not inspection.classifier.is_under_globs(name) and (values := baseline.values_from_history(name)):
             with suppress(Unreadable):
                 for match in scanner.scan(inspection.content(name), name).matches:
-                    if canonical(match.value) in values and not inspection.is_protected(match.value):
+                    if canonical(match.value) in values and not inspection.classifier.is_protected(
+                        match.value
+                    ):
                         draft.add("harmless-value", match.value, name, match.rule, reason)
     return _saved(draft)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from spillgate.errors import Unreadable
@@ -64,7 +63,6 @@ class Inspection:
         self.names = listing.expand([repo.root])
         self._others = listing.ignored([repo.root])
         self._ignored = set(listing.inventory.ignored)
-        self.is_protected = cache(self._is_protected)
         self.cleared_bytes = 0
 
     @property
@@ -124,8 +122,4 @@ class Inspection:
         if name == REVIEW_NAME and match.value.startswith(SLOW_PREFIX.encode()):
             return KNOWN_DIGESTS
         # A harmless value is harmless everywhere, so it matters most that a secret file has it too.
-        return PROTECTED_CONTENT if self.is_protected(match.value) else match.rule
-
-    def _is_protected(self, value: bytes) -> bool:
-        """Whether a secret file or a secret variable has this value."""
-        return any(hit.rule == PROTECTED_CONTENT for hit in self.classifier.text(value, refresh=False).hits)
+        return PROTECTED_CONTENT if self.classifier.is_protected(match.value) else match.rule

@@ -23,4 +23,5 @@ def look_ahead(repo: Repo, policy: Policy) -> Outlook:
     holds = inspection.holds()
     if policy.remote and not policy.remote.paths:  # That one cause would drown the others.
         holds = [hold for hold in holds if hold.cause != "outside-remote-paths"]
-    return Outlook(holds, inspection.is_over_cap, policy.remote is not None and inspection.cleared_bytes > 0)
+    can_leave = policy.remote is not None and inspection.cleared_bytes > 0
+    return Outlook(holds, inspection.is_over_cap, can_leave)
