@@ -62,14 +62,19 @@ def test_no_name_is_guessed(stub):
 
 
 def test_only_a_job_that_stays_local_is_held_to_the_local_context(stub, point):
-    url = stub({"/v1/models": (200, {"data": [{"id": "qwen", "max_model_len": 40000}]})}).url
+    url = stub({"/v1/models": (200, {"data": [{"id": "qwen", "max_model_len": 80000}]})}).url
     assert chosen(url, "qwen", "large").context_tokens is None
     command, given = point(["codex"], chosen(url, "qwen", "large", local_only=True))
-    assert "model_context_window=40000" in command
+    assert "model_context_window=80000" in command
     assert (given["CLAUDE_CODE_MAX_CONTEXT_TOKENS"], given["CLAUDE_CODE_MAX_OUTPUT_TOKENS"]) == (
-        "40000",
-        "10000",
+        "80000",
+        "20000",
     )
+
+
+def test_claude_code_is_not_told_of_a_context_too_small_to_compact_in(point):
+    given = point(model=AgentModel(context_tokens=32768))[1]
+    assert "CLAUDE_CODE_MAX_CONTEXT_TOKENS" not in given and given["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] == "8192"
 
 
 def test_the_callers_own_choice_of_a_claude_model_stands(point):

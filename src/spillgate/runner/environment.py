@@ -17,6 +17,8 @@ _CLAUDE_BYPASSES = (
     "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_GATEWAY", "CLAUDE_CODE_USE_MANTLE",
     "CLAUDE_CODE_USE_VERTEX",
 )  # fmt: skip
+# Claude Code 2.1 starts with 13,000 tokens and keeps a reserve. Told of 32,768, it compacts on every turn.
+_SMALLEST_CLAUDE_CONTEXT = 60_000
 # A shorter one, such as `none` or `local`, is a stand-in that other variables hold by chance.
 _SHORTEST_KEY = 8
 
@@ -51,11 +53,12 @@ def router_variables(url: str, environment: Mapping[str, str]) -> dict[str, str]
 
 def claude_variables(model: AgentModel, environment: Mapping[str, str]) -> dict[str, str]:
     told = {f"ANTHROPIC_DEFAULT_{tier.upper()}_MODEL": name for tier, name in model.tiers}
-    if model.context_tokens:
+    if model.output_tokens:
+        told["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(model.output_tokens)
+    if model.context_tokens and model.context_tokens >= _SMALLEST_CLAUDE_CONTEXT:
         # Its default model would have a million tokens, whatever the next variable says.
         told["CLAUDE_CODE_DISABLE_1M_CONTEXT"] = "1"
         told["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(model.context_tokens)
-        told["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(model.output_tokens)
     return {
         **{name: value for name, value in told.items() if name not in environment},
         **{name: "" for name in _CLAUDE_BYPASSES if name in environment},
