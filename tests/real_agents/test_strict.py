@@ -1,7 +1,6 @@
 """The scripted remotes do refuse, so that a pass against them means something."""
 
 import pytest
-
 from real_agents.replies import seal
 from real_agents.strict import REMOTES, Rejected, check_key
 
