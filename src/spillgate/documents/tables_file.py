@@ -16,7 +16,8 @@ def spreadsheet_text(data: bytes) -> bytes | None:
 
     try:
         book = load_workbook(io.BytesIO(data))
-        return _lines(row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python())
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        return _lines(row for sheet in sheets for row in sheet.to_python())
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # PyO3 raises a panic of the Rust library as one (its PanicException).
