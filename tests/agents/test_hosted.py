@@ -43,6 +43,11 @@ def rules(*pairs):
         ),
         ("greptile.json", {"strictness": 2}, "remote-default greptile.com"),
         (".greptile/config.json", {"skipReview": "AUTOMATIC"}, ""),
+        (
+            ".vscode/settings.json",
+            {"github.copilot.nextEditSuggestions.enabled": True},
+            "remote-default api.githubcopilot.com",
+        ),
         (".amp/settings.json", {}, "remote-default ampcode.com"),
         (".junie/config.json", {}, "remote-default junie.jetbrains.com"),
         (".junie/guidelines.md", "Write tests.", ""),

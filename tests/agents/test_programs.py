@@ -91,6 +91,19 @@ def test_the_router_settles_only_the_keys_of_vendors_that_it_stands_in_for():
     assert verdict(workflow(step)) == "ungated-agent api.x.ai"
 
 
+@pytest.mark.parametrize(("script", "expected"), [("ai_review.py", "ungated-agent"), ("weather.py", "")])
+def test_a_key_of_an_unknown_vendor_counts_for_a_script_named_after_ai(script, expected):
+    assert (
+        verdict(workflow({"run": f"python {script}", "env": {"ACME_API_KEY": "${{ secrets.A }}"}}))
+        == expected
+    )
+
+
+def test_of_the_hosts_in_a_programs_code_those_with_a_key_count():
+    code = {"a.py": "https://api.anthropic.com/v1/messages https://api.openai.com/v1/responses"}
+    assert verdict(workflow({"run": "python a.py", "env": KEY}) | code) == OPENAI
+
+
 def test_a_known_agent_explains_the_jobs_key():
     assert verdict(workflow("codex exec hi", "python post.py", env=KEY)) == OPENAI
 

@@ -20,7 +20,7 @@ AGENT_WORDS = (
 )
 """What the names of agents' actions and scripts hold."""
 MODEL_KEYS = (
-    rf"(?i:(?<![a-z])(?=[a-z]\w{{1,24}}[_-](?:api|key|o?auth|token))({_VENDORS}|claude|claude_code|llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen)"
+    rf"(?i:(?<![a-z])(?=[a-z]\w{{1,24}}[_-](?:api|key|o?auth|token))({_VENDORS}|claude|claude_code|(lite)?llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen)"
     r"[_-](api[_-]?(key|token)|key|o?auth[_-]token|token)(?![a-z]))"
 )
 HOSTED_MODELS = {
@@ -69,6 +69,7 @@ CI_MARKERS = (
     rf"uses\W?:(?i:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))",
     rf"[mM](odel|ODEL)\S{{0,60}}[:=].{{0,80}}({_MODELS})|models: *read",
     "GOOGLE_API_KEY",
+    r"[ /](ai|llm|gpt)[_-][\w-]{1,40}\.(py|[cm]?[jt]s)\b",
     r"prompt([_-]file)?\W?:",
     rf" (install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])",
 )

@@ -68,13 +68,14 @@ def host_of_key(name: str) -> str | None:
     return host_of_key(name.partition("_")[2]) if "_" in words else None
 
 
-def model_api_in(text: str) -> str | None:
-    """The first URL of a vendor's model API."""
-    for url in re.finditer(r"https://([\w.-]+)[\w./:-]*", text):
-        is_api = providers.provider_at(url[1]) and re.search(_API_PATH, url[0])
-        if is_api or re.fullmatch(_MODEL_ONLY_HOSTS, url[1]):
-            return url[0]
-    return None
+def model_apis_in(text: str) -> list[str]:
+    """The URLs of vendors' model APIs."""
+    return [
+        url[0]
+        for url in re.finditer(r"https://([\w.-]+)[\w./:-]*", text)
+        if (providers.provider_at(url[1]) and re.search(_API_PATH, url[0]))
+        or re.fullmatch(_MODEL_ONLY_HOSTS, url[1])
+    ]
 
 
 def router_base(configs: Configs, host: str | None) -> str | None:

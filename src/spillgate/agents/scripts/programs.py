@@ -15,7 +15,7 @@ from spillgate.agents.models import (
     default_host,
     host_of_key,
     host_of_model,
-    model_api_in,
+    model_apis_in,
 )
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env, as_written, is_unknown
@@ -33,6 +33,7 @@ ROUTINE_WORK = (
 )
 _SDK_VARIABLES = {OPENAI: ("OPENAI_BASE_URL", "OPENAI_API_BASE"), ANTHROPIC: ("ANTHROPIC_BASE_URL",)}
 _URL_VARIABLE = rf"(?i)(.*_)?({AGENT_WORDS}|model|litellm)_(\w+_)?(base|url|endpoint|host)|api_base"
+_ANY_KEY = r"API_KEY$|^HF_TOKEN$"
 _IN_LINE = "(line)"
 _LOCAL_MODEL = r"(localhost|127\.0\.0\.1):(11434|\d+/v1)"
 
@@ -88,7 +89,7 @@ class Program(NamedTuple):
         has_access = given or supplies.hosts
         if is_routine(self.name):
             return Evidence.NONE
-        if model_api_in(source) and (has_access or "prompt" in source.lower()):
+        if model_apis_in(source) and (has_access or "prompt" in source.lower()):
             return Evidence.CODE_NAMES_THE_API
         is_unseen_file = self.is_file and self.source is None
         fits = is_unseen_file or re.search(_MODEL_WORK, self.name) or re.search(PROGRAM_MARKER, source)
@@ -103,8 +104,9 @@ class Program(NamedTuple):
         given = self._access()
         own_first = sorted(given, key=lambda name: name not in self.step.variables)
         reasons = [given[name] for name in own_first] or [*supplies.hosts.items()]
-        if written := model_api_in(source):
-            reasons = [(host_of(written), "its code calls that host")]
+        if written := dict.fromkeys(map(host_of, model_apis_in(source))):
+            keyed = [(host, why) for host, why in reasons if host in written]
+            reasons = keyed or [(host, "its code calls that host") for host in written]
         elif not given and (supplies.serves_a_model or re.search(_LOCAL_MODEL, source)):
             return
         shared = {name for names in _SDK_VARIABLES.values() for name in names}
@@ -118,7 +120,14 @@ class Program(NamedTuple):
 
     def _access(self) -> dict[str, tuple[str | None, str]]:
         references = " ".join(re.findall(r"\$\{\w+\}", self.line))
-        return model_access(self.env.overlaid({_IN_LINE: Setting(text=references)}))
+        access = model_access(self.env.overlaid({_IN_LINE: Setting(text=references)}))
+        if access or not re.search(AGENT_WORDS, self.name):
+            return access
+        # For a program that is named after AI, a key of any name is taken to be a model's.
+        keys = (
+            name for name, value in self.env.items() if re.search(_ANY_KEY, name) and is_unknown(value.text)
+        )
+        return {name: (None, f"it is given {quoted(name)}") for name in keys}
 
 
 def likely_callers(

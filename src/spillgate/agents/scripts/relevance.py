@@ -4,7 +4,7 @@ import re
 
 from spillgate.agents.configs import Configs, join
 from spillgate.agents.markers import CI_MARKERS, COMMAND_MARKER, VARIABLE_MARKER
-from spillgate.agents.models import model_api_in
+from spillgate.agents.models import model_apis_in
 
 PROGRAM_ENDING = r"\.(py|[cm]?[jt]s|rb|go|php|ps1)"
 _SCRIPTS = r"(?=[\w./])(?<![\w./])(?<!\w-)(?:[\w./-]+\.(?:sh|bash)\b|\.?[\w-]*(?:/\.?[\w-]+)+(?![\w./-]))"
@@ -18,7 +18,7 @@ def leads_to_agent(configs: Configs, path: str, *, in_ci: bool = True) -> bool:
     while pending:
         current = pending.pop()
         if re.search(rf"{PROGRAM_ENDING}$", current):
-            if model_api_in(configs.glance(current)):
+            if model_apis_in(configs.glance(current)):
                 return True
             continue
         if any(configs.mentions(current, marker) for marker in markers):

@@ -8,6 +8,7 @@ from spillgate.agents.models import default_host
 from spillgate.agents.setting import Setting
 
 TOOL = "Copilot"
+_SWITCHES = ("enable", "editor.enableAutoCompletions", "nextEditSuggestions.enabled")
 _HOST = default_host("copilot")
 _ADVICE = (
     'A repository cannot redirect Copilot. Turn it off with "chat.disableAIFeatures": true, and use an '
@@ -36,7 +37,8 @@ def copilot_settings(launch: Launch, settings: Setting) -> Iterator[Destination]
             yield hosted._replace(ignored=url, why="no workspace setting takes it off its hosted models")
         else:
             yield hosted._replace(at=url, url=launch.env.expand(url))
-    for switch in (switch for switch in settings["github.copilot.enable"] if switch.is_on):
+    switches = (switch for key in _SWITCHES for switch in settings[f"github.copilot.{key}"])
+    for switch in (switch for switch in switches if switch.is_on):
         yield hosted._replace(at=switch, why=f"{switch.name} turns it on")
     collector = settings[f"{chat}.otel.otlpEndpoint"]
     if (

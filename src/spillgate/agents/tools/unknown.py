@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.markers import UNKNOWN_TOOL_MARKER
-from spillgate.agents.models import LOOPBACK, default_host, host_of_model, model_api_in
+from spillgate.agents.models import LOOPBACK, default_host, host_of_model, model_apis_in
 from spillgate.agents.setting import Setting
 from spillgate.display import quoted
 from spillgate.policy.hosts import host_of
@@ -19,7 +19,7 @@ _COMMENT = r"(?m)^[ \t]*(#|//).*"
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     text = re.sub(_COMMENT, "", launch.configs.glance(launch.at.path))
-    if url := model_api_in(text):
+    if url := next(iter(model_apis_in(text)), None):
         offset, name, host = text.index(url), host_of(url) or "", host_of(url)
     elif model := re.search(rf"{UNKNOWN_TOOL_MARKER}[\w.-]*", text):
         name = text[model.start("model") : model.end()]
