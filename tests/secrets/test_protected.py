@@ -18,6 +18,7 @@ PADDING = f"{PUBLIC}\n" * 100
 DULL = {
     "NODE_ENV": "development",
     "PORT": "8080",
+    "GREETING": "welcome everybody",
     "REGION": "us-east-1",
     "MODEL": "claude-sonnet-4-5-20250929",
     "BASE_URL": "https://api.openai.com/v1",

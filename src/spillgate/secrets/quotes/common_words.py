@@ -51,5 +51,7 @@ _LICENCES = """
     useful warranties warranty whether whom work writing redistribution redistributions binary forms retain
     reproduce disclaimer disclaimed materials modification permitted met endorse promote products derived
     prior written neither nor contributors names direct indirect incidental special exemplary consequential
+    distribution procurement substitute goods loss profits business interruption however caused theory
+    strict negligence way even advised possibility such damage
 """
 COMMON_WORDS = frozenset(f"{_ENGLISH}{_CODE}{_SETTINGS}{_COLUMNS}{_LICENCES}".encode().split())

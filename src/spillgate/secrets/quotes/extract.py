@@ -141,7 +141,10 @@ def _is_secret_setting(name: str, value: bytes) -> bool:
 
 
 def _private_settings(text: bytes) -> Iterator[tuple[str, bytes]]:
-    return (setting for setting in _settings(text) if not re.search(_PUBLIC_SETTING, setting[0]))
+    for key, value in _settings(text):
+        # Two words in lower case are a label that other files have too, and no name.
+        if not re.search(_PUBLIC_SETTING, key) and not compiled(r"[a-z]+ [a-z]+").fullmatch(value):
+            yield key, value
 
 
 def _distinctive(values: Iterable[bytes], weight: int) -> Iterator[Phrase]:
