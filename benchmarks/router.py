@@ -19,7 +19,13 @@ from typing import NamedTuple
 
 from router_rig import CHAT, free_port, megabytes, mock, router, serving
 
-SIZES = {"1 KB": 1_000, "50 KB": 50_000, "400 KB": 400_000}
+# Each request's size, and how much of it is new. An agent sends its earlier turns again.
+SIZES = {
+    "1 KB": (1_000, 1_000),
+    "50 KB, all new": (50_000, 50_000),
+    "400 KB, last turn new": (400_000, 4_000),
+    "400 KB, all new": (400_000, 400_000),
+}
 WARM_UP_ROUNDS = 10
 MESSAGE_CHARACTERS = 4000
 TOOLS = [f"tool_{number}" for number in range(12)]
@@ -102,12 +108,14 @@ def round_trip_ms(connection: http.client.HTTPConnection, body: bytes, path: str
     return elapsed * 1000
 
 
-def medians_ms(ports: dict[str, int], case: Case, size: int, rounds: int) -> dict[str, float]:
-    lines, chance = source_lines(), random.Random(f"{case.label} {size}")
+def medians_ms(ports: dict[str, int], case: Case, size: int, new: int, rounds: int) -> dict[str, float]:
+    lines, chance = source_lines(), random.Random(f"{case.label} {size} {new}")
+    earlier = fresh_texts(lines, size - new, chance)
     connections = {name: http.client.HTTPConnection("127.0.0.1", port, 30) for name, port in ports.items()}
     times: dict[str, list[float]] = {name: [] for name in ports}
     for _ in range(WARM_UP_ROUNDS + rounds):
-        body = json.dumps(case.request(fresh_texts(lines, size, chance)) | {"stream": case.streams}).encode()
+        texts = earlier + fresh_texts(lines, new, chance)
+        body = json.dumps(case.request(texts) | {"stream": case.streams}).encode()
         for name in chance.sample(list(ports), len(ports)):
             # The mock speaks only Chat, so a proxy that did not translate would fail.
             times[name].append(round_trip_ms(connections[name], body, CHAT if name == "mock" else case.path))
@@ -145,7 +153,7 @@ def main(rounds: int = 100) -> None:
     ):
         print("| latency added | spillgate | LiteLLM | ratio |\n|---|---|---|---|")
         for case, (label, size) in itertools.product(CASES, SIZES.items()):
-            medians = medians_ms(ports, case, size, rounds)
+            medians = medians_ms(ports, case, *size, rounds)
             added, peer_added = (medians[proxy] - medians["mock"] for proxy in ("spillgate", "litellm"))
             print(row(f"{case.label}, {label}", added, peer_added, "{:.2f} ms"))
         print(row("resident memory", megabytes(ours), megabytes(peer), "{:.0f} MB"))
