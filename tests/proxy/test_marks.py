@@ -53,6 +53,18 @@ def test_short_answers_and_answers_to_answers_are_held(desk):
     assert not desk.may_leave(said("You said: they have owed it since the spring. Why?"))
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        "Larkspur Freight has been in arrears since the spring",
+        "最初の行の運送会社は春から支払いが遅れています。",
+    ],
+)
+def test_one_line_or_sentence_of_a_held_answer_is_enough(desk, part):
+    desk.answer(desk.screen(said(CSV)), f"Findings\n{part}\nNothing else")
+    assert not desk.may_leave(said(f"We know that {part}\nWhat next"))
+
+
 def test_what_a_held_answer_tells_another_agent_is_held(desk):
     desk.answer(desk.screen(said(CSV), "parent"), calls=[("1", "Agent", json.dumps({"prompt": SUMMARY}))])
     assert not desk.may_leave(said(SUMMARY), "child")
@@ -134,7 +146,7 @@ def test_the_marks_of_version_0_1_are_taken_over_from_every_worktree_and_can_be_
 def test_a_damaged_store_keeps_requests_local_until_it_is_deleted(desk, name, content, capsys):
     desk.repo.write({name: content})
     assert desk.rules(said(PUBLIC)) == {"marks-unavailable"} and not desk.may_leave(said(PUBLIC), "a")
-    for told in (*desk.screener.warm(), capsys.readouterr().err):
+    for told in (capsys.readouterr().err, desk.screener.warm()[0]):
         assert name in told and "delete" in told
     (desk.root / name).unlink()
     assert desk.may_leave(said(PUBLIC)) and marks_problem(Repo.find(desk.root)) is None

@@ -364,6 +364,7 @@ def test_codex_in_another_repository_is_held(desk):
         (codex(("exec_command", {"cmd": "rg --heading -n LATCH"}, ".env\n2:LATCH=ab3")), {ATTRIBUTED}),
         (said("I have added these files.\n\n.env\n```\nLATCH=ab3\n```\n"), {ATTRIBUTED}),
         (said("I ran this command:\n\ngh auth token\n\nAnd got this output:\n\ntulip"), {FETCHED}),
+        (said("[execute_command for 'gh auth token'] Result:\ntulip"), {FETCHED}),
         (said("<bash-input>cut -c1 .env</bash-input>"), {NAMED}),
         (said('Called the Read tool with the following input: {"file_path":"site.pem"}'), {NAMED}),
         (said("Here are my files:\n\n.env\n\nsite.pem\n\nsrc/password.py:\n⋮\n│def check():\n"), set()),

@@ -29,6 +29,7 @@ _MOST_HITS = 5
 _LONGEST_NAME = 200
 # Requests with this much new text take turns with others of their size, so that small ones need not wait.
 _TURNS = ((1_000_000, threading.Lock()), (100_000, threading.Lock()))
+_NOTHING = Contents()
 
 Findings = dict[PayloadFinding, SecretClass]
 
@@ -79,7 +80,19 @@ class History:
         self._seen: set[bytes] = set()
 
     def judge(self, body: bytes) -> Judged:
-        """Raises ValueError or RecursionError unless the body is one object in strict JSON."""
+        try:
+            return self._judge_object(body)
+        except (ValueError, RecursionError):
+            (verdict,) = self.verdicts.of([body.decode(errors="replace")])
+            findings = _found([Source("unparsable")], None) | dict(self._hits(verdict, None))
+            return Judged(Contents.unparsable(body), findings, {})
+
+    def reads_held_source(self, tool: str, arguments: str) -> bool:
+        """Whether the result of this call would be held, whatever it says."""
+        trail, origin = self._start.follow(Piece("call", arguments, tool=tool), self._sources)
+        return any(origin.sources) or any(any(self._sources.of_call(c.reads, None)) for c in trail.open_calls)
+
+    def _judge_object(self, body: bytes) -> Judged:
         fields, messages = split(body)
         parts = [_Part(raw, ascii(key).encode() + _digest(raw), key) for key, raw in fields.items()]
         parts += [_Part(raw, _digest(raw), None, number) for number, raw in enumerate(messages, 1)]
@@ -99,11 +112,6 @@ class History:
             for finding, secret_class in _found(self._sources.of_call(call.reads, None), call).items():
                 judged.findings[replace(finding, message=len(messages) or None)] = secret_class
         return judged
-
-    def reads_held_source(self, tool: str, arguments: str) -> bool:
-        """Whether the result of this call would be held, whatever it says."""
-        trail, origin = self._start.follow(Piece("call", arguments, tool=tool), self._sources)
-        return any(origin.sources) or any(any(self._sources.of_call(c.reads, None)) for c in trail.open_calls)
 
     def _read(self, parts: list[_Part]) -> list[_Reading]:
         readings = []
@@ -154,7 +162,7 @@ class History:
         """Text that was seen before an answer was given is not from that answer, so once is enough."""
         has_marks = self._conversations.has_marks()
         found = [
-            set(_fingerprints(each.message)) if has_marks and not each.reading.findings else set()
+            held_answers.in_message(each.message) if has_marks and not each.reading.findings else set()
             for each in fresh
         ]
         marked = set[str]().union(*found)
@@ -168,18 +176,6 @@ class History:
                 (held_answers.of_call(p.call_id), "result-of-held-call") for p in alone if p.kind == "result"
             )
             reading.keys = (*((key, "held-answer") for key in keys & marked), *calls)
-
-
-_NOTHING = Contents()
-
-
-def _fingerprints(message: Message) -> Iterator[str]:
-    for piece in message.pieces:
-        if piece.kind == "result":
-            yield from held_answers.in_result(piece.text)
-        elif piece.kind != "structure":
-            for text in held_answers.delegated(piece.text) if piece.kind == "call" else [piece.text]:
-                yield from held_answers.in_message(text, message.is_assistant)
 
 
 def _found(sources: Iterable[Source], call: Call | None) -> Findings:

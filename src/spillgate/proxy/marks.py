@@ -17,6 +17,10 @@ class Standing(NamedTuple):
     """The earlier decision whose mark this request met."""
     findings: tuple[PayloadFinding, ...] = ()
 
+    @property
+    def stays_local(self) -> bool:
+        return bool(self.cause or self.findings)
+
 
 class Marks:
     """Thread-safe."""
@@ -24,7 +28,8 @@ class Marks:
     def __init__(self, conversations: Conversations, one_job: bool) -> None:
         self._conversations = conversations
         self._job = f"job {os.urandom(16).hex()}" if one_job else None
-        self._told: str | None = None
+        self.told: str | None = None
+        """The problem with the store that the owner was last told of."""
 
     def settle(
         self, ids: Collection[str], keys: Mapping[str, PayloadFinding], decision_id: str, is_held: bool
@@ -42,7 +47,7 @@ class Marks:
             self._tell(str(failure))
             self._conversations.mark(to_mark if is_held else (), decision_id)
             return Standing(decision_id if is_held else None, None, (PayloadFinding("marks-unavailable"),))
-        self._told = None
+        self.told = None
         if not (causes or is_held):
             return Standing()
         own, other = (next(filter(None, map(causes.get, each)), None) for each in (to_look_up, keys))
@@ -53,6 +58,6 @@ class Marks:
         return Standing(cause, own or other, tuple(keys[key] for key in keys if key in causes)[:1])
 
     def _tell(self, problem: str) -> None:
-        if problem != self._told:
-            self._told = problem
+        if problem != self.told:
+            self.told = problem
             notice(problem)

@@ -22,15 +22,17 @@ from spillgate.proxy.contents import Contents, tool_family
 from spillgate.proxy.endpoints import MODELS
 from spillgate.proxy.history import Findings, History, Judged
 from spillgate.proxy.incoming import Incoming
-from spillgate.proxy.marks import Marks
+from spillgate.proxy.marks import Marks, Standing
 from spillgate.proxy.messages import Message
 from spillgate.proxy.provenance.attribution import claims_of
 from spillgate.proxy.settings import Settings
-from spillgate.secrets.verdict import worst
+from spillgate.proxy.verdicts import Verdicts
+from spillgate.secrets.verdict import SecretClass, worst
 from spillgate.state.conversations import Conversations, marks_problem
-from spillgate.state.ledger import MAX_FINDINGS
 from spillgate.state.records import Decision, PayloadFinding
 
+# The ledger keeps 20, and some are added later.
+_MOST_FINDINGS = 15
 _CREDENTIAL_PARAMETER = re.compile(r"(?i)key|token|secret|passw|auth|sig|credential")
 # Text that is held by one of these would pass if it came again from elsewhere.
 _BY_SOURCE_ALONE = ("tool-fetches-credential", "tool-names-private-file")
@@ -43,10 +45,12 @@ class Screened(NamedTuple):
     contents: Contents
     id: str
     """For the decision on this request. Marks point to it."""
-    cause: str | None
-    """If the conversation is held: the decision that first held it."""
-    pinned_by: str | None
+    standing: Standing
     server_keeps_answer: bool
+
+    @property
+    def pinned_by(self) -> str | None:
+        return self.standing.pinned_by
 
     def stamped(self, decision: Decision) -> Decision:
         return replace(decision, id=self.id, pinned_by=self.pinned_by)
@@ -68,39 +72,35 @@ class Screener:
         with suppress(Exception):  # The first request meets the same failure, and is `unknown`.
             self._history().reads_held_source("shell", '{"command": "cat README.md"}')
             claims_of("")
-        return list(filter(None, [marks_problem(self._gate.repo)]))
+        self._marks.told = problem = marks_problem(self._gate.repo)
+        return [problem] if problem else []
 
     def close(self) -> None:
         self._conversations.close()
 
     def screen(self, request: Incoming) -> Screened:
         started, decision_id = time.perf_counter(), os.urandom(8).hex()
-        try:
-            contents, findings, keys = self._judge(request)
-        except Exception:
-            contents, keys = Contents.unparsable(request.body), {}
-            findings = {PayloadFinding("scan-failed"): "unknown"}
+        contents, findings, keys = self._judge(request)
         ids = {*request.conversation_ids, *contents.conversation_ids}
         keys |= dict.fromkeys(map(held_answers.of_state, contents.state), PayloadFinding("held-answer"))
         standing = self._marks.settle(ids, keys, decision_id, bool(findings) or self._settings.job.secrets)
-        shown = (*list(findings)[: MAX_FINDINGS - 2], *standing.findings)
-        payload = Payload(worst(("non_secret", *findings.values())), shown, len(request.body))
+        classes: list[SecretClass] = ["non_secret", *findings.values()]
+        pinned = self._pin(request, contents)
+        if standing.stays_local and pinned == "remote":
+            # Only the remote has its history, so no lane can take it.
+            classes.append("unknown")
+        elif standing.stays_local:
+            pinned = "local"
+        shown = (*list(findings)[:_MOST_FINDINGS], *standing.findings)
+        payload = Payload(worst(classes), shown, len(request.body), (time.perf_counter() - started) * 1000)
         # What follows is not about the conversation's text, so it leaves no mark.
         policy = self._gate.policy
         payload = payload.with_job_holds(self._settings.job, policy.remote)
         if rule := self._settings.standing_hold(policy):
             payload = payload.held("unknown", rule)
-        pinned = self._pin(request, contents)
-        if (standing.cause or standing.findings) and pinned == "remote":
-            # Only the remote has its history, so no lane can take it.
-            payload = payload._replace(secret_class=worst((payload.secret_class, "unknown")))
-        elif standing.cause or standing.findings:
-            pinned = "local"
-        payload = payload._replace(prework_ms=(time.perf_counter() - started) * 1000)
         is_kept = contents.has_thread or (request.endpoint.api == "responses" and contents.is_stored)
-        job = self._job(request, contents)
         return Screened(
-            job, payload, pinned, contents, decision_id, standing.cause, standing.pinned_by, is_kept
+            self._job(request, contents), payload, pinned, contents, decision_id, standing, is_kept
         )
 
     def issued_by_remote(self, values: Collection[str]) -> set[str]:
@@ -110,28 +110,17 @@ class Screener:
         """To be called before the client has all of it."""
         if lane == "remote":
             self._conversations.note_remote_state(answer.issued)
-        texts = [
-            *answer.texts,
-            *(text for _, _, given in answer.calls for text in held_answers.delegated(given)),
-        ]
-        state = set(map(held_answers.of_state, answer.issued))
-        if screened.cause:
-            keys = held_answers.of_answer(texts, _quotable_texts(screened))
-            self._conversations.mark(keys | state, screened.cause)
+        if cause := screened.standing.cause:
+            self._conversations.mark(held_answers.of_held(answer, _quotable_texts(screened)), cause)
             return
-        # Words that a model says without having seen a secret do not tell one.
-        keys = {key for text in texts for key in held_answers.in_message(text, is_assistant=True)}
         if screened.payload.is_cleared and screened.pinned != "local":
-            self._conversations.unmark(
-                keys | state | {held_answers.of_call(call[0]) for call in answer.calls}
-            )
-        if screened.server_keeps_answer:
+            # Words that a model says without having seen a secret do not tell one.
+            self._conversations.unmark(held_answers.of_cleared(answer))
+        if screened.server_keeps_answer and answer.calls:
             # The next request may bring a result without its call.
-            history = self._history()
-            calls = [
-                call_id for call_id, tool, given in answer.calls if history.reads_held_source(tool, given)
-            ]
-            self._conversations.mark(list(map(held_answers.of_call, calls)), screened.id)
+            is_held = self._history().reads_held_source
+            calls = [held_answers.of_call(call_id) for call_id, *call in answer.calls if is_held(*call)]
+            self._conversations.mark(calls, screened.id)
 
     def _history(self) -> History:
         """One that counts the files as they are now."""
@@ -141,26 +130,13 @@ class Screener:
         return current[1]
 
     def _judge(self, request: Incoming) -> Judged:
-        history = self._history()
         try:
+            history = self._history()
             has_body = bool(request.body) or request.method == "POST"
             judged = history.judge(request.body) if has_body else Judged(Contents(), {}, {})
-        except (ValueError, RecursionError):
-            verdict = self._gate.classifier.text(request.body, refresh=False)
-            findings: Findings = {PayloadFinding("unparsable"): "unknown"}
-            findings |= dict.fromkeys(Payload.of(verdict).findings, verdict.secret_class)
-            judged = Judged(Contents.unparsable(request.body), findings, {})
-        parameters = parse_qsl(request.query, keep_blank_values=True)
-        lines = (f"{name}: {value}" for name, value in (*parameters, *request.headers.items()))
-        (verdict,) = history.verdicts.of(["\n".join((request.path, request.query, *lines))])
-        if verdict.secret_class != "non_secret":
-            is_own = verdict != history.verdicts.of_any_text
-            rules = (
-                [("header-or-query", None)] if is_own else [(hit.rule, hit.source) for hit in verdict.hits]
-            )
-            judged.findings.update({PayloadFinding(*rule): verdict.secret_class for rule in rules})
-        if any(_CREDENTIAL_PARAMETER.search(name) for name, _ in parameters):
-            judged.findings[PayloadFinding("credential-in-query")] = "unknown"
+            judged.findings.update(_outside_body(request, history.verdicts))
+        except Exception:
+            return Judged(Contents.unparsable(request.body), {PayloadFinding("scan-failed"): "unknown"}, {})
         return judged
 
     def _pin(self, request: Incoming, contents: Contents) -> Pin | None:
@@ -177,10 +153,23 @@ class Screener:
         listed = remote.tools if remote else ()
         tools = {kind if kind in listed else tool_family(kind) for kind in contents.hosted_tools}
         for name in contents.models.values() or [""]:
-            tools |= hosted_tools_of_model(name) | hosted_tools_of_model(
-                (remote and remote.model_for(name)) or ""
-            )
+            renamed = remote.model_for(name) if remote else None
+            tools |= hosted_tools_of_model(name) | hosted_tools_of_model(renamed or name)
         return replace(job, surface=request.surface or job.surface, tools=sorted(tools))
+
+
+def _outside_body(request: Incoming, verdicts: Verdicts) -> Findings:
+    """What holds a request in its path, query and headers, or holds every request."""
+    doubt = verdicts.of_any_text
+    findings = {PayloadFinding(hit.rule, hit.source): doubt.secret_class for hit in doubt.hits}
+    parameters = parse_qsl(request.query, keep_blank_values=True)
+    lines = (f"{name}: {value}" for name, value in (*parameters, *request.headers.items()))
+    (verdict,) = verdicts.of(["\n".join((request.path, request.query, *lines))])
+    if verdict.secret_class != "non_secret" and verdict != doubt:
+        findings[PayloadFinding("header-or-query")] = verdict.secret_class
+    if any(_CREDENTIAL_PARAMETER.search(name) for name, _ in parameters):
+        findings[PayloadFinding("credential-in-query")] = "unknown"
+    return findings
 
 
 def _quotable_texts(screened: Screened) -> Iterator[str]:

@@ -7,7 +7,7 @@ from spillgate.secrets.classifier import Classifier
 from spillgate.secrets.verdict import Verdict
 
 _MOST_REMEMBERED = 50_000
-_BATCH_BYTES = 64_000
+_BATCH_BYTES = 250_000
 _CLEAN = Verdict("non_secret")
 
 

@@ -71,6 +71,8 @@ class MarksFile:
                 with closing(_open(path)) as database:
                     if path == self._path:
                         self._require_known_version(database)
+                    else:
+                        database.execute("SELECT 1 FROM kept_local, remote_state LIMIT 1")
                     if database.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
                         raise sqlite3.DatabaseError
             except (sqlite3.Error, OSError) as error:

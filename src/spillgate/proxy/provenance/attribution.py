@@ -92,12 +92,14 @@ _FORMS: Sequence[tuple[Callable[[Claims, str], None], str, str]] = (
     (_header, r"The user selected", rf"The user selected the lines \d+ to \d+ from {_NAME}:\n"),
     (_header, r"</path>", rf"<path>{_NAME}</path>\n(?:<type>file</type>\n)?<content>"),
     (_header, r'<file\w* path="', r'<file\w* path="([^"\n]+)">'),
-    # How Claude Code, OpenCode, Codex and Aider tell the model what the user did, and where it works.
+    # How Claude Code, OpenCode, Codex, Aider and Cline report a call in plain text, and where they work.
     (_attached, r"Called the Read", r"Called the Read tool with the following input: (\{.*\})"),
     (_ran, r"</bash-input>", r"(?s)<bash-input>(.{1,20000}?)</bash-input>"),
     (_ran, r"<user_shell_command>", r"(?s)<user_shell_command>\s*<command>(.{1,20000}?)</command>"),
     (_ran, r"And got this output", r"(?s)I ran this command:\n\n(.{1,20000}?)\n\nAnd got this output:"),
     (_ran, r"\nOutput from ", r"\nOutput from (.+)"),
+    (_ran, r"\[execute_command for", r"(?s)\[execute_command for '(.{1,20000}?)'\] Result:"),
+    (_header, r"\[read_file for", r"\[read_file for '(.+?)'\] Result:"),
     (_works_in, r"orking directory: ", r"orking directory: ((?:/|\w:\\)[^\0\n]{0,1000})"),
     (_codex_works_in, r"<cwd>", r"<environment_context>\s*<cwd>([^\0\n<]{1,1000})</cwd>"),
 )
