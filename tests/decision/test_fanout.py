@@ -59,7 +59,9 @@ def test_each_file_is_scanned_once(repo, lanes, monkeypatch):
     gate, scanned = Gate.load(repo.root), []
     scan = gate.classifier.files
     monkeypatch.setattr(
-        gate.classifier, "files", lambda names, *_: scan([scanned.append(name) or name for name in names])
+        gate.classifier,
+        "files",
+        lambda names, *_, **__: scan([scanned.append(name) or name for name in names]),
     )
     gate.route_all([Job("nightly", paths=paths) for paths in (["docs"], ["docs/a.md"], ["docs", "tools"])])
     assert sorted(scanned) == sorted(FILES)

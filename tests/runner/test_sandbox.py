@@ -13,6 +13,8 @@ from rig import AGENT, chat, tool_turn
 from runner.sandboxed import JOB, inside, program
 from support import BIN, PUBLIC, Scratch, random_text, token
 
+from spillgate.sandbox.syscalls import PROCESSORS
+
 
 def test_the_copy_is_at_the_checkouts_path_with_only_cleared_files_and_no_history(project):
     project.commit({"old.txt": "gone"})
@@ -79,6 +81,17 @@ def test_no_other_server_is_reachable(project, site, tmp_path_factory):
     ):
         reached = inside(project, shlex.join([os.path.realpath(sys.executable), "-c", code]))
     assert reached == ["True", "True", "True", "no routes"]
+
+
+def test_the_kernels_keyring_and_sockets_to_a_host_machine_are_refused(project):
+    keyctl = PROCESSORS[os.uname().machine].keyring[-1]
+    code = f"""if True:
+        import ctypes, errno, socket
+        libc = ctypes.CDLL(None, use_errno=True)
+        print(libc.socket(socket.AF_VSOCK, socket.SOCK_STREAM, 0), errno.errorcode[ctypes.get_errno()])
+        print(libc.syscall({keyctl}, -1), errno.errorcode[ctypes.get_errno()])
+    """
+    assert inside(project, shlex.join([sys.executable, "-c", code])) == ["-1 EPERM", "-1 ENOSYS"]
 
 
 def test_sandbox_read_shows_a_folder_read_only_but_never_the_real_checkout(project, site, tmp_path):
@@ -176,6 +189,15 @@ def test_programs_installed_under_home_start_and_the_rest_of_it_stays_hidden(pro
     names = ["nvm", "pipx", "uv", "shim", "cargo", "project"]
     script = "".join(f"from-{name}; " for name in names) + f"grep -rl {marker} ~ || true; sh -lc from-cargo"
     assert inside(project, script, env=env) == [*names, "cargo"]
+
+
+def test_of_another_users_folder_on_path_only_the_programs_are_shown(project, tmp_path):
+    program(tmp_path / "other/.local/bin/tool", f"cat {tmp_path}/other/.local/lib/name")
+    program(tmp_path / "other/.local/share/keyrings/a", "private")
+    (tmp_path / "other/.local/lib").mkdir()
+    (tmp_path / "other/.local/lib/name").write_text("tool\n")
+    env = {"PATH": f"{tmp_path}/other/.local/bin:{os.environ['PATH']}"}
+    assert inside(project, f"tool; ls {tmp_path}/other/.local", env=env) == ["tool", "bin", "lib"]
 
 
 def link(path, target):

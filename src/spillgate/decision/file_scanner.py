@@ -20,7 +20,8 @@ from spillgate.state.records import Withheld
 class FileScanner:
     """One look at the repository, shared by any number of jobs. Each file is scanned once.
 
-    Cleared files are written to the folder `copy`, from the very bytes that were scanned.
+    Cleared files are written to the folder `copy`, from the very bytes that were scanned. The caller
+    refreshes the classifier first.
     """
 
     def __init__(self, repo: Repo, classifier: Classifier, remote: Remote | None, copy: Path | None) -> None:
@@ -75,7 +76,8 @@ class FileScanner:
             names = self.listing.ignored(paths, job.exclude)
         except SpillgateError:
             return {".": Payload("unknown").held("unknown", "unreadable", ".")}
-        for name, verdict, _ in self._classifier.files(name for name in names if name not in self._ignored):
+        unseen = (name for name in names if name not in self._ignored)
+        for name, verdict, _ in self._classifier.files(unseen, refresh=False):
             self._ignored[name] = Payload.of(verdict, path=name)
         return {name: self._ignored[name] for name in names if self._ignored[name].secret_class == "secret"}
 
@@ -84,7 +86,8 @@ class FileScanner:
         for name in secret_names:
             self._files[name] = Payload("secret").held("secret", "file-name", masked(name))
         others = (name for name in names if name not in secret_names)
-        for name, verdict, size in self._classifier.files(others, self._write if self._copy else None):
+        on_clean = self._write if self._copy else None
+        for name, verdict, size in self._classifier.files(others, on_clean, refresh=False):
             payload = Payload.of(verdict, size, name)
             self._files[name] = self._limited(name, payload) if payload.is_cleared else payload
 

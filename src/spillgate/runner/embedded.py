@@ -131,12 +131,10 @@ class DecidedTask:
 
         policy, repo = self.gate.policy, self.gate.repo
         folder = repo.root / self._working_folder().relative_to(copy.root)
+        environment = sandbox_environment(policy, repo)
         with open_sandbox(self._task, policy, copy, self._agent_files, streams) as opened:
             settings = self._settings(folder)._replace(sandboxed=True, listener=opened.listener)
-            with self._routed(settings, sandbox_environment(policy, repo), on_served) as (
-                command,
-                environment,
-            ):
+            with self._routed(settings, environment, on_served) as (command, environment):
                 return run_in(opened, command, folder, environment, streams)
 
     @contextmanager

@@ -32,9 +32,8 @@ def add_programs(mounts: Mounts, repo: Repo, packages: Sequence[str], command: s
     for name in packages:
         installations.add_folder(repo.root / name / "bin")
     installations.add_program(INTERPRETER)
-    program = Path(
-        os.path.normpath(os.path.join(folder, command if "/" in command else shutil.which(command) or ""))
-    )
+    found = command if "/" in command else shutil.which(command) or command
+    program = Path(os.path.normpath(os.path.join(folder, found)))
     # A script of the project must not choose what else is shown.
     if not program.is_relative_to(repo.root):
         installations.add_program(program)
@@ -56,8 +55,10 @@ def add_project(
         for part in (*CACHES, *private_parts(folder)):
             mounts.hide(folder / part)
     copy.ignore(packages)
-    held = (root / name for name in copy.listing.expand([root]) if name not in copy.names)
-    for path in (*held, *_private_folders(copy.repo)):
+    # The copy covers the rest of the checkout, which can be very many files.
+    uncovered = tuple(str(path) for path in mounts.real_paths() if root in path.parents)
+    held = (f"{root}/{name}" for name in copy.listing.expand([root]) if name not in copy.names)
+    for path in (*(Path(each) for each in held if each.startswith(uncovered)), *_private_folders(copy.repo)):
         mounts.hide(path)
 
 

@@ -12,6 +12,8 @@ from spillgate.secrets.names import is_secret_name
 _INSTALLATION_PARTS = ("lib", "libexec", "conda-meta", "tools/image")
 # Where an installation keeps credentials, history or a service's data.
 _PRIVATE_PARTS = (".git", ".npmrc", ".condarc", "pip.conf", "etc/npmrc", "var")
+# Many things lie side by side in these. Under sudo, PATH can lead into a home other than ours.
+_SHARED_FOLDERS = ("/root", "/home/*", "/opt", ".local", ".local/share", ".config")
 _SHEBANG_BYTES = 256
 
 
@@ -22,8 +24,7 @@ class Installations:
         self._mounts = mounts
         self._home = home
         self._checkout = checkout
-        self._too_wide = {each for path in (home, checkout, *private) for each in (path, *path.parents)}
-        self._too_wide |= {home / ".local", home / ".local/share", home / ".config", Path("/opt")}
+        self._private = {each for path in (home, checkout, *private) for each in (path, *path.parents)}
         self._searched: set[Path] = set()
 
     def add_folder(self, folder: Path) -> None:
@@ -31,7 +32,7 @@ class Installations:
         if not os.path.isdir(folder) or (folder := self._mounts.keep_links(folder)) in self._searched:
             return
         self._searched.add(folder)
-        if folder in self._too_wide:
+        if self._is_too_wide(folder):
             return
         self._show(folder)
         if folder.name in ("bin", "sbin", "shims"):
@@ -58,7 +59,7 @@ class Installations:
             self._show(packages[-1])
         elif target.parent.name == "bin":
             self.add_folder(target.parent)
-        elif target.is_relative_to("/opt") or target.is_relative_to(self._home / ".local/share"):
+        elif target.is_relative_to("/opt") or "/.local/share/" in str(target):
             self._show(target.parent)
         self._show(target)
         if program.parent.name == "bin" and os.path.exists(program.parent.with_name("pyvenv.cfg")):
@@ -67,7 +68,7 @@ class Installations:
 
     def _add_prefix(self, programs: Path) -> None:
         prefix = programs.parent
-        if prefix == self._home / ".local":  # pip install --user and npm --prefix ~/.local
+        if prefix.name == ".local":  # pip install --user and npm --prefix ~/.local
             self._show(prefix / "lib")
         elif programs.name == "shims":  # pyenv, rbenv, asdf and mise
             self._show(prefix)
@@ -83,8 +84,11 @@ class Installations:
                 if key == "home":
                     self._add_file(Path("/", value, "python3"))
 
+    def _is_too_wide(self, path: Path) -> bool:
+        return path in self._private or any(map(path.match, _SHARED_FOLDERS))
+
     def _show(self, path: Path) -> None:
-        if path not in self._too_wide and not path.is_relative_to(self._checkout):
+        if not self._is_too_wide(path) and not path.is_relative_to(self._checkout):
             self._mounts.show(path)
             for part in private_parts(path):
                 self._mounts.hide(path / part)

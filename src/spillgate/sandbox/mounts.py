@@ -53,6 +53,10 @@ class Mounts:
     def make_empty(self, folder: Path) -> None:
         self._placed[folder] = _Entry(("--tmpfs",))
 
+    def real_paths(self) -> list[Path]:
+        """Where the machine's own files can be seen."""
+        return [*self._shown, *(path for path, entry in self._placed.items() if entry.is_real)]
+
     def options(self) -> list[str]:
         entries = {Path("/proc"): _Entry(("--proc",)), Path("/dev"): _Entry(("--dev",))}
         for path in sorted({*self._placed, *self._shown, *self._hidden, *self._links}):
