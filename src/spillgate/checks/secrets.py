@@ -188,6 +188,8 @@ class SecretsCheck:
             f"{removal}; rotate it if it was ever shared. "
             f"If it is harmless, run `spillgate review {shlex.quote(file.path)}` and {landing}."
         )
+        if file.path in self._finder.baseline.audited():
+            remedy += f" An audit in {BASELINE_NAME} may not count without the history that shows its value."
         place = file.path, credential.line, credential.column
         return Finding(*place, "secret-committed", message, remedy, identity=credential.fingerprint)
 

@@ -83,10 +83,12 @@ def command(
     with file.path.open("xb") as out:
         out.write(policy_bytes(written))
     policy = file.load()
-    tracked = (GitTree(repo) if repo.is_git else WorkingTree(repo)).paths
-    known = _record_known(repo, policy, tracked) if allow_existing else 0
-    credentials = 0 if allow_existing else sum(1 for _ in reported_matches(repo, policy, tracked))
     outlook, source = look_ahead(repo, policy), install_source()
+    # Whatever fails `check` is held too, so the other files need no second scan.
+    tracked = (GitTree(repo) if repo.is_git else WorkingTree(repo)).paths
+    suspects = {hold.path for hold in outlook.holds}.intersection(tracked)
+    known = _record_known(repo, policy, suspects) if allow_existing else 0
+    credentials = 0 if allow_existing else sum(1 for _ in reported_matches(repo, policy, suspects))
     snippets = {"hook": hook(source), "workflow": check_workflow(source)}
     snippets |= {"nightly": nightly_workflow(source)} if remote else {}
     if output_format == "json":
@@ -106,7 +108,7 @@ def _given(**keys: str | None) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _record_known(repo: Repo, policy: Policy, paths: list[str]) -> int:
+def _record_known(repo: Repo, policy: Policy, paths: set[str]) -> int:
     draft = draft_known(repo, policy, paths)
     if draft.added:
         draft.save()
