@@ -22,7 +22,8 @@ RUNNER = """#!/usr/bin/env node
 require("fs").mkdirSync("node_modules/.temp", { recursive: true });
 console.log("node says", require("fs").readFileSync("calc.py", "utf8").includes("+") ? "PASSED" : "FAILED");
 """
-TEST = ".venv/bin/python check.py; node_modules/.bin/runner"
+# Without -B, an edit within the same second would be hidden by the compiled file.
+TEST = ".venv/bin/python -B check.py; node_modules/.bin/runner"
 
 
 @pytest.fixture
