@@ -43,15 +43,15 @@ def _destinations(configs: Configs, reader: Reader, folder: str, path: str) -> I
 
 def _concerns(configs: Configs, reader: Reader, path: str) -> bool:
     """Whether a file with a fitting name is what the reader reads."""
-    if reader.module.startswith("tasks."):
-        return leads_to_agent(configs, path, in_ci=False)
-    if reader.marker:
-        return configs.mentions(path, reader.marker)
+    if reader.marker and not configs.mentions(path, reader.marker):
+        return False
+    if reader.module.startswith(("ci.", "tasks.")):
+        return leads_to_agent(configs, path, in_ci=reader.module.startswith("ci."))
     is_in_own_folder = re.search(r"(^|/)\.(config/)?\w+/[^/]+$", path)
     if reader.keys and not is_in_own_folder and (root := configs.peek(path, "jsonc")):
         is_named = re.search(r"/(config|crush)\.json$", root["$schema"].text)
         return bool(is_named) or any(re.fullmatch(reader.keys, key) for key in root.entries())
-    return configs.exists(path)
+    return bool(reader.marker) or configs.exists(path)
 
 
 def _may_be_mounted(configs: Configs, found: Destination) -> bool:

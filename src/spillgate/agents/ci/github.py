@@ -29,8 +29,6 @@ class _Outcome(NamedTuple):
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     configs, path = launch.configs, launch.at.path
-    if not leads_to_agent(configs, path):
-        return
     workflow = configs.load(path, "yaml")
     triggers = [*workflow["on"].entries()] or workflow["on"].texts()
     # A workflow that only others call is judged under their conditions.

@@ -24,8 +24,6 @@ _MAX_LAYERS = 150
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     configs, path = launch.configs, launch.at.path
-    if not leads_to_agent(configs, path):
-        return
     root = _files(configs, ".gitlab-ci.yml") if path != ".gitlab-ci.yml" else {}
     # A file that the main pipeline includes is judged as a part of it.
     if path not in root:

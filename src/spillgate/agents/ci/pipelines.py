@@ -6,16 +6,14 @@ from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
 from spillgate.agents.scripts.clearance import System
 from spillgate.agents.scripts.keyed import follow_keyed
-from spillgate.agents.scripts.relevance import leads_to_agent
 from spillgate.agents.scripts.trace import Trace
 from spillgate.agents.variables import Env
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     configs, path = launch.configs, launch.at.path
-    if leads_to_agent(configs, path):
-        # Each of the three has a word by which a pipeline asks for a machine of one's own.
-        is_own = configs.mentions(path, r"self\.hosted|resource_class: *\S+/|pool:\s*(name:|(?!vmImage)\w)")
-        trace = Trace(configs, "", System.OTHER_CI, frozenset(["HEAD"]), is_hosted=not is_own)
-        yield from follow_keyed(trace, configs.load(path, "yaml"), Env(), "")
-        yield from trace.finish()
+    # Each of the three has a word by which a pipeline asks for a machine of one's own.
+    is_own = configs.mentions(path, r"self\.hosted|resource_class: *\S+/|pool:\s*(name:|(?!vmImage)\w)")
+    trace = Trace(configs, "", System.OTHER_CI, frozenset(["HEAD"]), is_hosted=not is_own)
+    yield from follow_keyed(trace, configs.load(path, "yaml"), Env(), "")
+    yield from trace.finish()
