@@ -60,6 +60,7 @@ def added_ms(ports: dict[str, int]) -> dict[str, list[float]]:
 
 
 def add_files(folder: Path, count: int) -> None:
+    (folder / "src").mkdir()
     for number in range(count):
         path = folder / f"src/part{number // 2500}/unit{number // FILES_PER_FOLDER}/module{number}.py"
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,8 +2,8 @@
 
 import json
 
-from rig import chat
-from support import token
+from rig import chat, tool_turn
+from support import token, wait_until
 
 from spillgate.repo.git import Repo
 from spillgate.state import conversations
@@ -25,6 +25,19 @@ def test_a_conversation_that_has_held_a_secret_stays_local_even_after_a_crash(si
         assert router.ask(chat(), headers={name: f"in-{name}"}).ruling == ("local", "pinned_local")
     assert router.ask(chat(prompt_cache_key="in-body")).ruling == ("local", "pinned_local")
     assert router.ask(chat(), headers={"session-id": "another"}).lane == "remote"
+
+
+def test_the_log_and_the_refusal_say_what_held_a_request_and_what_pinned_the_next(site):
+    router, session = site.serve("--no-local"), {"session-id": "a"}
+    first = router.ask(tool_turn({"path": "deploy/ci.log"}, token()), headers=session)
+    second = router.ask(chat(), headers=session)
+    causes = (
+        "github-token in message 3, tool, deploy/ci.log",
+        f"held since decision {first.headers['x-spillgate-id']}",
+    )
+    for reply, cause in zip((first, second), causes, strict=True):
+        assert reply.status == 403 and cause in reply.body.decode()
+    wait_until(lambda: all(cause in router.output() for cause in causes))
 
 
 def test_if_the_marks_cannot_be_read_conversations_stay_local(site):

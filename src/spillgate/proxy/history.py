@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from spillgate.decision.gate import Gate
@@ -41,7 +42,7 @@ class Judged(NamedTuple):
     """What may carry a mark, such as the fingerprint of an answer, with the finding if it does."""
 
 
-class _Part(NamedTuple):
+class _Part(Struct, gc=False):
     """A top-level field or a message."""
 
     raw: memoryview

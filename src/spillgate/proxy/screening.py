@@ -154,7 +154,7 @@ class Screener:
         tools = {kind if kind in listed else tool_family(kind) for kind in contents.hosted_tools}
         for name in contents.models.values() or [""]:
             renamed = remote.model_for(name) if remote else None
-            tools |= hosted_tools_of_model(name) | hosted_tools_of_model(renamed or name)
+            tools.update(*map(hosted_tools_of_model, {name, renamed or name}))
         return replace(job, surface=request.surface or job.surface, tools=sorted(tools))
 
 

@@ -68,7 +68,7 @@ _FORMS: Sequence[tuple[Callable[[Claims, str], None], str, str]] = (
     (_diff_side, r"\n--- ", rf"\n--- {_DIFFED}(?=\n(?:\+\+\+ .*\n)?{_HUNK}|\n\*{{9}})"),
     (_diff_side, r"\n\+\+\+ ", rf"\n\+\+\+ {_DIFFED}(?=\n{_HUNK})"),
     (_diff_side, r"\ndiff --", rf'\ndiff --git .* ("?b/.*)(?=\n(?:(?!diff )[a-z].*\n){{0,6}}{_HUNK})'),
-    (_diff_side, r"\n\*{9}", rf"\n\*\*\* {_DIFFED}(?=\n--- .*\n\*{{9}})"),
+    (_diff_side, r"\n--- ", rf"\n\*\*\* {_DIFFED}(?=\n--- .*\n\*{{9}})"),
     (_diff_side, r"\ndiff -", r"\ndiff (?:-\S+ )+(\S+)(?= \S+\n\d[\d,]*[acd]\d)"),
     (_diff_side, r"\ndiff -", r"\ndiff (?:-\S+ )+\S+ (\S+)(?=\n\d[\d,]*[acd]\d)"),
     # grep; git grep with its revision; ripgrep's headings and JSON; OpenCode's grep and Aider's map.
@@ -86,7 +86,7 @@ _FORMS: Sequence[tuple[Callable[[Claims, str], None], str, str]] = (
     (_header, r'  File "', r'  File "([^"\n]+)", line \d+.*\n    '),
     # A file that Aider, Claude Code, OpenCode or an editor puts in a message.
     (_prefix, r"\n(```|<source>|<code|<pre>)", rf"\n{_BARE}\n(?:````?|<(?:source|code|pre)\w*>)\n"),
-    (_prefix, r"```[^\n]*[./]", r"\n```(?:\w+ )?([^\s`]*[./][^\s`]*)(?: \([\d-]+\))?\n"),
+    (_prefix, r"\n```", r"\n```(?:\w+ )?([^\s`]*[./][^\s`]*)(?: \([\d-]+\))?\n"),
     (_header, r"\nContents of ", rf"\nContents of {_NAME}(?: \(.*\))?:\n"),
     (_header, r"\nNote: ", rf"\nNote: {_NAME} (?:changed on disk|was modified).*\n *\d"),
     (_header, r"The user selected", rf"The user selected the lines \d+ to \d+ from {_NAME}:\n"),

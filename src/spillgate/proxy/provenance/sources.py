@@ -114,8 +114,8 @@ class Sources:
         # Every folder has a parent, so only the likeliest reading of `..` counts against the call.
         likely = paths[:1] if not access.name.strip("./") else paths
         for path in likely if access.use is not Use.RUNS else ():
-            may_be_file = access.use is Use.OPENS or os.path.isfile(path)
-            if may_be_file and self.places.is_reachable(path) and credentials.is_credential_file(path):
+            is_credential = self.places.is_reachable(path) and credentials.is_credential_file(path)
+            if is_credential and (access.use is Use.OPENS or os.path.isfile(path)):
                 yield Source("tool-fetches-credential", self.places.shown(path))
             elif places[path] is Place.PRIVATE:
                 yield Source("tool-names-private-file", self.places.shown(path))
