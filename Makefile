@@ -12,7 +12,7 @@ test: .venv/dev .venv/wheels
 
 test-agents: .venv/dev
 	bash tests/real_agents/install.sh .agents
-	SPILLGATE_AGENTS="$(CURDIR)/.agents" $(BIN)/python -m pytest tests/real_agents
+	SPILLGATE_AGENTS="$(CURDIR)/.agents" $(BIN)/python -m pytest -n 2 tests/real_agents
 
 lint: .venv/dev
 	$(BIN)/ruff check .

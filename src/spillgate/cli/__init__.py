@@ -36,8 +36,6 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS + _PLUMBING:
             return None
-        if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{cmd_name}.py")):
-            return None
         command: click.Command = import_module(f"spillgate.cli.{cmd_name}").command
         return command
 
@@ -91,6 +89,8 @@ def _run() -> int:
         error.show(message)
     except (SpillgateError, OSError) as error:
         message.write(f"spillgate: {error}")
+    except UnicodeEncodeError:
+        message.write("spillgate: this locale cannot spell a file's name; set LANG=C.UTF-8")
     from spillgate.console import echo
 
     echo(message.getvalue().rstrip(), err=True)

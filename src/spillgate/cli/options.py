@@ -5,10 +5,6 @@ from typing import Any, TypeVar
 
 import click
 
-from spillgate import console
-
-echo_text, echo_json = console.echo, console.echo_json
-
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 policy_option = click.option(

@@ -17,17 +17,23 @@ _REMEDIES = {
 }
 
 
-class Entry(NamedTuple):
+class Explanation(NamedTuple):
     meaning: str
     fix: str
 
 
-def glossary(policy: Policy) -> dict[str, Entry]:
-    own_pattern = Entry("A match of this pattern in the policy's secret_patterns.", _REMEDIES["generic"])
+def glossary(policy: Policy) -> dict[str, Explanation]:
+    own_pattern = Explanation(
+        "A match of this pattern in the policy's secret_patterns.", _REMEDIES["generic"]
+    )
     entries = dict.fromkeys(policy.secret_patterns, own_pattern)
     for name, (kind, sentence, page) in descriptions().items():
-        entries[name] = Entry(f"{sentence} See {page}" if page else sentence, _REMEDIES[kind].format(name))
+        entries[name] = Explanation(
+            f"{sentence} See {page}" if page else sentence, _REMEDIES[kind].format(name)
+        )
     for name, (meaning, fix) in (*CLASSIFIER_HOLDS.items(), *JOB_HOLDS.items(), *REASONS.items()):
-        entries[name] = Entry(meaning, fix)
-    entries |= {name: Entry(hold.description, hold.remedy) for name, hold in REQUEST_HOLDS.items()}
-    return entries | {name: Entry(f"{rule.finds} {rule.why}", rule.fix) for name, rule in CHECK_RULES.items()}
+        entries[name] = Explanation(meaning, fix)
+    entries |= {name: Explanation(hold.description, hold.remedy) for name, hold in REQUEST_HOLDS.items()}
+    return entries | {
+        name: Explanation(f"{rule.finds} {rule.why}", rule.fix) for name, rule in CHECK_RULES.items()
+    }

@@ -32,7 +32,7 @@ class Surface(Strict, frozen=True):
     postwork_ms: NonNegative = 0
 
 
-class Endpoint(Strict, frozen=True, kw_only=True):
+class LaneSettings(Strict, frozen=True, kw_only=True):
     """What the local runtime and the remote have in common."""
 
     model: Text | Annotated[dict[Text, Text], Meta(min_length=1)] | None = None
@@ -56,7 +56,7 @@ class Endpoint(Strict, frozen=True, kw_only=True):
         return next((model for glob, model in self.models.items() if fnmatchcase(name, glob.lower())), None)
 
 
-class Local(Endpoint, frozen=True):
+class Local(LaneSettings, frozen=True):
     """The model runtime on this machine or its LAN."""
 
     url: Text | None = None
@@ -66,7 +66,7 @@ class Local(Endpoint, frozen=True):
     context_tokens: Positive | None = None
 
 
-class Remote(Endpoint, frozen=True):
+class Remote(LaneSettings, frozen=True):
     """The overflow host, and what may go to it."""
 
     url: Text

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from spillgate.lanes.http import ProbeFailed
 from spillgate.lanes.local_probe import LocalProbe
 from spillgate.lanes.runtime_client import RuntimeClient
-from spillgate.policy.model import Endpoint, Policy
+from spillgate.policy.model import LaneSettings, Policy
 
 CLAUDE_TIERS = ("haiku", "sonnet", "opus", "fable")
 _LONGEST_REPLY_TOKENS = 32_000
@@ -35,7 +35,7 @@ def agent_model(policy: Policy, *, no_local: bool, local_only: bool) -> AgentMod
     local = None if no_local or not policy.local.url else policy.local
     remote = None if local_only else policy.remote
     local_name = (local.main_model or _only_model(policy)) if local else None
-    main: list[tuple[Endpoint, str | None]] = [(local, local_name)] if local else []
+    main: list[tuple[LaneSettings, str | None]] = [(local, local_name)] if local else []
     main += [(remote, remote.main_model)] if remote else []
     tiers = {}
     for tier in CLAUDE_TIERS:
@@ -49,7 +49,7 @@ def agent_model(policy: Policy, *, no_local: bool, local_only: bool) -> AgentMod
     return AgentModel(_shared_name(main), local_name, tuple(tiers.items()), context_tokens)
 
 
-def _shared_name(wanted: Sequence[tuple[Endpoint, str | None]]) -> str | None:
+def _shared_name(wanted: Sequence[tuple[LaneSettings, str | None]]) -> str | None:
     """The first of these models whose name the router turns into the wanted one on every lane."""
     for _, name in wanted:
         if name and all((lane.model_for(name) or name) == model for lane, model in wanted):

@@ -9,7 +9,7 @@ from spillgate.repo.git import Repo
 from spillgate.repo.trees import GitTree
 from spillgate.secrets.quotes.extract import LINE_WEIGHT
 from spillgate.secrets.quotes.index import Index
-from spillgate.secrets.quotes.sources import Sources
+from spillgate.secrets.quotes.sources import SecretSources
 from spillgate.secrets.reviewed import GoverningReview
 from spillgate.secrets.secret_paths import SecretPaths
 from spillgate.secrets.verdict import Hit
@@ -36,8 +36,8 @@ class ProtectedText:
         self._paths = paths
         self._governing_review = review
         fake_values = [fake.encode(errors="replace") for fake in fakes]
-        self._new_sources = partial(Sources, repo, base, paths, self.index, fake_values)
-        self._sources: Sources | None = None
+        self._new_sources = partial(SecretSources, repo, base, paths, self.index, fake_values)
+        self._sources: SecretSources | None = None
         self._state: object = None
         self._lock = threading.Lock()
 

@@ -25,7 +25,7 @@ _DOUBT_RULES = {TooLarge: "protected-too-large", Unsupported: "protected-unsuppo
 _Versions = Callable[[], Iterator[tuple[str, Entry]]]
 
 
-class Sources:
+class SecretSources:
     """Under one review. Not thread-safe, and of no more use once it has raised. Paths are absolute."""
 
     def __init__(
