@@ -139,6 +139,13 @@ def test_a_tasks_script_is_followed(command):
     assert verdict(having("Makefile", command) | scripts) == CLAUDE
 
 
+def test_a_task_file_with_an_agent_must_be_readable():
+    assert (
+        verdict({"package.json": b'{"name": "caf\xe9", "scripts": {"a": "claude -p hi"}}'})
+        == "config-unreadable"
+    )
+
+
 def test_a_task_file_with_no_agent_is_not_parsed():
     assert findings({"package.json": "{", "Makefile": "a:\n\t" + "(" * 500, "mise.toml": "["}) == []
 
@@ -154,3 +161,13 @@ def test_only_a_change_to_a_task_file_with_an_agent_needs_the_rules():
     tree = Files({"package.json": {"scripts": {"a": "jest"}}} | having("Makefile", "claude -p hi"))
     assert not may_affect_agents(["package.json", "Dockerfile", "app.py"], tree)
     assert may_affect_agents(["package.json", "Makefile"], tree)
+
+
+@pytest.mark.parametrize("scope", [(), ("--staged",)])
+def test_a_link_to_a_folder_that_a_task_names_is_no_script(repo, scope):
+    repo.policy()
+    repo.commit({"core/a.txt": "a\n", "tests/b.txt": "b\n"})
+    (repo.root / "tests/core").symlink_to("../core")
+    repo.write({"Makefile": "a:\n\tclaude --version\n\tpython tests/core\n", "b.mk": "b:\n\tls tests/core\n"})
+    repo.git("add", "--all")
+    assert repo.findings("--only", "agents", *scope) == []

@@ -21,6 +21,7 @@ HOME = "~"
 ENVIRONMENT = "(environment)"
 UNNAMED_MODEL = "<your model>"
 _MAX_SEARCHED_BYTES = 64_000_000
+_CODE_ENDING = r"\.(sh|bash|ya?ml|py)$"
 _MAX_DEPTH = 20
 _MAX_REFERENCES = 500
 
@@ -151,6 +152,16 @@ class Configs:
         """False for a tracked file that was deleted, and for a dangling link."""
         self.text(path)
         return self.real(path) in self.texts or self.real(path) in self.unreadable
+
+    def may_be_code(self, path: str) -> bool:
+        """For a path in a command, which may as well be a submodule or a link to a folder."""
+        if path not in self.paths or re.search(_CODE_ENDING, path):
+            return path in self.paths
+        try:
+            self.tree.read(self.real(path))
+        except Unreadable:
+            return False
+        return True
 
     def _read(self, path: str) -> str:
         if path not in self.paths:

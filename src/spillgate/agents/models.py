@@ -1,4 +1,7 @@
-"""From a provider's or a model's name to its host, and how LiteLLM picks a provider."""
+"""From a provider's or a model's name to its host, and how LiteLLM picks a provider.
+
+Source: get_llm_provider_logic.py and the provider folders of LiteLLM.
+"""
 
 import re
 from typing import NamedTuple

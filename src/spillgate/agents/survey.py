@@ -20,9 +20,9 @@ def survey(configs: Configs) -> Iterator[Destination]:
     found = [each for candidate in candidates for each in _destinations(configs, *candidate)]
     compose_files = [path for reader, _, path in candidates if reader.module == "environments.compose"]
     if found and compose_files:
-        from spillgate.agents.environments.mounts import Mounts
+        from spillgate.agents.environments.mounts import ComposeMounts
 
-        mounts = Mounts(configs, compose_files)
+        mounts = ComposeMounts(configs, compose_files)
         found = [mounts.applied(each) if _may_be_mounted(configs, each) else each for each in found]
     yield from found
     yield from _unknown_tools(configs, candidates)

@@ -1,4 +1,4 @@
-"""GitHub Actions that are agents."""
+"""GitHub Actions that are agents. Source: each action's action.yml."""
 
 import re
 import shlex

@@ -12,7 +12,7 @@ from spillgate.agents.environments.effects import in_container
 from spillgate.agents.variables import Env
 
 
-class Mounts:
+class ComposeMounts:
     def __init__(self, configs: Configs, compose_files: list[str]) -> None:
         self._configs = configs
         self._compose_files = compose_files

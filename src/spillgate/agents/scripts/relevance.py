@@ -27,6 +27,6 @@ def leads_to_agent(configs: Configs, path: str, *, in_ci: bool = True) -> bool:
         names = {reference[0].strip("/") for reference in references}
         near = {join(folder, name) for name in names for folder in ("", current.rpartition("/")[0])}
         actions = {join(name, file) for name in near if in_ci for file in ("action.yml", "action.yaml")}
-        pending += sorted(((near | actions) - seen) & configs.paths)
+        pending += filter(configs.may_be_code, sorted((near | actions) - seen))
         seen |= near | actions
     return False

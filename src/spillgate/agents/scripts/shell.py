@@ -56,7 +56,7 @@ class Shell:
         """The file that a word names. A variable at its start may be the root or the script's own folder."""
         rest = re.sub(r"^\$\{\w+\}/", "", word.text)
         guesses = [join(folder, rest) for folder in ("", word.path.rpartition("/")[0]) if rest != word.text]
-        return next((path for path in (self.path(word.text), *guesses) if path in self.configs.paths), None)
+        return next(filter(self.configs.may_be_code, (self.path(word.text), *guesses)), None)
 
     def run_file(self, path: str, after: tuple[Call, ...] = ()) -> list[Call]:
         configs = self.configs

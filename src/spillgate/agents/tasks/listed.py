@@ -12,10 +12,10 @@ _PACKAGE_KEYS = (("scripts",), ("husky", "hooks"), ("simple-git-hooks",), ("lint
 def destinations(launch: Launch) -> Iterator[Destination]:
     configs, path = launch.configs, launch.at.path
     if path.endswith(".json"):
-        package = configs.peek(path, "jsonc")
+        package = configs.load(path, "jsonc")
         for script in (script for keys in _PACKAGE_KEYS for entry in package[keys] for script in entry):
             yield from follow_task(configs, script, launch.env, launch.folder)
     else:
         trace = task_trace(configs, path)
-        yield from follow_keyed(trace, configs.peek(path, "yaml"), launch.env, launch.folder)
+        yield from follow_keyed(trace, configs.load(path, "yaml"), launch.env, launch.folder)
         yield from trace.finish()

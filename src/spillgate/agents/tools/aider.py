@@ -1,4 +1,4 @@
-"""Aider."""
+"""Aider. Source: main.py, args.py and models.py in Aider-AI/aider."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code. Source: its documentation on settings, environment variables, hooks and monitoring."""
 
 from collections.abc import Iterator
 

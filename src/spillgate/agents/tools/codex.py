@@ -1,4 +1,7 @@
-"""Codex CLI. It takes its provider from the user's file and its options, never from a project's file."""
+"""Codex CLI. It takes its provider from the user's file and its options, never from a project's file.
+
+Source: codex-rs/config/src/loader and codex-rs/model-provider-info in openai/codex.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Continue. Each file is a profile or a block that the user can pick, so each is judged alone."""
+"""Continue. Each file is a profile or a block that the user can pick, so each is judged alone.
+
+Source: core/config and core/llm/llms in continuedev/continue.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Crush."""
+"""Crush. Source: internal/config/load.go and schema.json in charmbracelet/crush."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Crush's Bash configuration, read into the shape of its JSON one."""
+"""Crush's Bash configuration, read into the shape of its JSON one.
+
+Source: the README of charmbracelet/crush.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,7 @@
-"""Gemini CLI, and what Qwen Code inherits from it."""
+"""Gemini CLI, and what Qwen Code inherits from it.
+
+Source: settings.ts, contentGenerator.ts and docs/reference/configuration.md in google-gemini/gemini-cli.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Goose: its variables, a config file, or a recipe."""
+"""Goose: its variables, a config file, or a recipe. Source: guides/config-files.md in its documentation."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""The LiteLLM proxy. Its config has no fixed name, and is known by its `model_list`."""
+"""The LiteLLM proxy. Its config has no fixed name, and is known by its `model_list`.
+
+Source: main.py, router.py and proxy/proxy_server.py in LiteLLM.
+"""
 
 import posixpath
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""OpenHands: its variables, its config.toml and its per-user settings."""
+"""OpenHands: its variables, its config.toml and its per-user settings.
+
+Source: the pages on environment variables and configuration options in OpenHands/docs.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""PR-Agent. It keeps one base URL for all of its models."""
+"""PR-Agent. It keeps one base URL for all of its models.
+
+Source: configuration.toml and litellm_ai_handler.py in The-PR-Agent/pr-agent.
+"""
 
 import re
 from collections.abc import Iterator

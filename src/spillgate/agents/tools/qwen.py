@@ -1,4 +1,4 @@
-"""Qwen Code."""
+"""Qwen Code. Source: docs/users/configuration/auth.md in QwenLM/qwen-code."""
 
 from collections.abc import Iterator
 

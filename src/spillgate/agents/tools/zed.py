@@ -1,4 +1,7 @@
-"""Zed. A project's settings can name context servers and turn AI off, but cannot choose a model."""
+"""Zed. A project's settings can name context servers and turn AI off, but cannot choose a model.
+
+Source: crates/settings_content/src/project.rs in zed-industries/zed.
+"""
 
 from collections.abc import Iterator
 
