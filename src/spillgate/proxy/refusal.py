@@ -8,7 +8,7 @@ _TYPES = {403: "permission_error", 404: "not_found_error", 413: "request_too_lar
 
 
 class Refusal(Exception):
-    """The message is a fixed phrase: it goes to the client, the terminal and the ledger."""
+    """The message goes to the client, the terminal and the ledger, so it quotes no text of the request."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from spillgate.secrets.engine import Matcher, cached_matcher
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_LINE_NUMBER = re.compile(r"\n *\d+(?:[\t→]|: )")
 _DIFF_SIDE = re.compile(r"^[abciow12]/")
 _NAME = r"([^\t\n]{1,500}?)"
 _DIFFED = r"([^\t\n]{1,500}+)(?:\t.*+)?"
@@ -109,6 +110,9 @@ def claims_of(text: str) -> Claims | None:
     if "\x1b" in text or "\r" in text:
         text = _COLOUR.sub("", text).replace("\r\n", "\n")
     text = f"\n{text}\n"
+    # Agents save a long output to a file, and their tools number the lines when they read it back.
+    if _LINE_NUMBER.search(text, 0, 500):
+        text += _LINE_NUMBER.sub("\n", text)
     triggered = _triggers().search(text.encode(errors="replace"))
     if not triggered:
         return None

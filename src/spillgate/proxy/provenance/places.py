@@ -27,6 +27,7 @@ _TOOLCHAINS = """
     .local/share/(uv/(python|tools)|mise/(installs|shims)|pipx|pnpm|virtualenvs|gem|fnm)
     (.cache|Library/Caches)/(pip|uv|pypoetry|pre-commit|[Yy]arn|go-build|deno|composer|bazel|node-gyp)
     (Library/)?Android/[Ss]dk Library/(pnpm|Python|Developer/Xcode/DerivedData) AppData/Local/(Programs|Temp)
+    .(config|local/share)/nvm .julia/packages .stack/(programs|snapshots) .mix/archives .cache/ms-playwright
     ([^/]+/)*(site-packages|node_modules)
 """
 _ORDINARY = "|".join((_AGENTS_OWN + _TOOLCHAINS).split()).replace(".", "[.]")
