@@ -154,7 +154,11 @@ def test_an_ordinary_file_gets_no_finding_even_if_it_does_not_parse(path):
 
 
 def test_source_files_cannot_configure_an_agent():
-    assert not any(map(may_configure_agent, ["src/app.py", "README.md", "data.json", "src/environment.ts"]))
+    assert not any(
+        map(
+            may_configure_agent, ["src/app.py", "README.md", ".spillgate-reviewed.json", "src/environment.ts"]
+        )
+    )
 
 
 def test_asking_about_a_name_imports_no_parser():

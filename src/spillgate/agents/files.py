@@ -48,11 +48,11 @@ TASK_FILES = (
         r"package\.json|(\.pre-commit-config|\.?lefthook(-local)?|[Tt]askfile(\.dist)?)\.ya?ml",
     ),
 )
-# A config in the dot-folder of any tool but those that are known to be no agent, or one that stands alone.
+# A dot-file or a config in a dot-folder, unless it is known to be no agent's.
 UNKNOWN_TOOL = Reader(
     "tools.unknown",
     r"\.(?!(git\w*|idea|vs\w*|devcontainer|circleci|venv|yarn|changeset|next|cache|obsidian|terraform)/)"
-    r"[\w-]+(/[^/]+){0,2}\.(jsonc?|ya?ml|toml)",
+    r"(?!spillgate)[\w-]+(/[^/]+){0,2}\.(jsonc?|ya?ml|toml)",
 )
 READERS = (*TOOLS, *_OTHER_FILES, *TASK_FILES, UNKNOWN_TOOL)
 
