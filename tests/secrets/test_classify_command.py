@@ -25,8 +25,8 @@ def test_why_names_what_held_or_cleared_each_value_and_never_shows_one(repo):
     password = fill("<human>")
     lines = [
         f"DB_PASSWORD = '{password}'",
-        "api_key = 'your-key-here'",
-        "password = settings.password",
+        "api_key = 'insert-team-code'",
+        "password = settings.db2_login",
         f"old = '{token()}'  # pragma: allowlist secret",
         f"{random_text(20)}_token = 'a'",
     ]
@@ -37,12 +37,12 @@ def test_why_names_what_held_or_cleared_each_value_and_never_shows_one(repo):
         (2, False, "asks-for-a-value"),
         (3, False, "variable"),
         (4, False, "dismissed"),
-        (5, False, "filler"),
+        (5, False, "no-shape"),
     ]
     done = repo.run("classify", "--why", ".", "-", stdin=lines[0])
     assert done.returncode == 1
     assert "-:1:16: held by made-up (named-secret, assignment, after `password`). It mixes" in done.stdout
-    assert not any(value in done.stdout for value in (password, token(), random_text(20), "your-key-here"))
+    assert not any(value in done.stdout for value in (password, token(), random_text(20), "insert-team-code"))
 
 
 @pytest.mark.parametrize(("text", "status"), [(PUBLIC, 0), (token(), 1), (" \n", 1)], ids=range(3))
@@ -78,12 +78,14 @@ def test_a_damaged_stale_or_unwritable_cache_changes_no_verdict(repo, tmp_path):
         return repo.json("classify", "-", stdin=token(), env={"XDG_CACHE_HOME": str(folder)})["secret_class"]
 
     assert verdict(tmp_path / "cache") == "secret"
-    first, second = (tmp_path / "cache").rglob("*.hyperscan")
-    whole = first.read_bytes()
-    first.write_bytes(second.read_bytes())
-    second.write_bytes(second.read_bytes()[:-100] + bytes(100))
-    assert verdict(tmp_path / "cache") == verdict(first / "not a folder") == "secret"
-    assert len(first.read_bytes()) == len(whole)
+    files = sorted((tmp_path / "cache/spillgate").iterdir())
+    whole = [file.read_bytes() for file in files]
+    for damaged in (whole[1:] + whole[:1], [content[:-100] + bytes(100) for content in whole]):
+        for file, content in zip(files, damaged, strict=True):
+            file.write_bytes(content)
+        assert verdict(tmp_path / "cache") == "secret"
+    assert verdict(files[0] / "not a folder") == "secret"
+    assert [file.stat().st_size for file in files] == list(map(len, whole))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")

@@ -52,11 +52,15 @@ class Candidate(NamedTuple):
 class Finder(NamedTuple):
     """Hyperscan looks for `trigger`. `find` gets the text and, in order, where each match of it ended.
 
-    It may only look a bounded way from each of those, or a scan would not be linear.
+    It may only look a bounded way from each of those, or a scan would not be linear. A trigger with no
+    literal in it is slow to look for, so an `is_gated` one is tried only on a text that has a random run
+    or a long number somewhere. One that is `at_random_runs` also gets the end of each.
     """
 
     trigger: str
     find: Callable[[bytes, Iterable[int]], Iterable[Candidate]]
+    is_gated: bool = False
+    at_random_runs: bool = False
 
 
 def clusters(ends: Iterable[int], width: int) -> Iterator[Span]:

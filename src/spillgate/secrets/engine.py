@@ -3,7 +3,7 @@
 import os
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -47,16 +47,20 @@ def _note(index: int, start: int, end: int, _flags: int, found: Any) -> bool:
 def literal_matcher(literals: Sequence[bytes]) -> Matcher:
     """Finds the ends of literals, in any case. They may be secret, so nothing is cached."""
     escaped = [b"\\x" + literal.hex(" ").replace(" ", "\\x").encode() for literal in literals]
-    return Matcher(_compile(escaped, [hyperscan.HS_FLAG_CASELESS] * len(escaped)))
+    return Matcher(_compile(escaped, range(len(escaped)), [hyperscan.HS_FLAG_CASELESS] * len(escaped)))
 
 
-def cached_matcher(patterns: Sequence[str]) -> Matcher:
-    """For spillgate's own patterns only, since the compiled form goes to the user's cache folder."""
+def cached_matcher(patterns: dict[int, str], once: int | None = None) -> Matcher:
+    """For spillgate's own patterns only, since the compiled form goes to the user's cache folder.
+
+    Of the pattern whose index is `once`, only the first match is reported.
+    """
 
     def build() -> bytes:
-        return hyperscan.dumpb(_compile([pattern.encode() for pattern in patterns], [0] * len(patterns)))
+        flags = [hyperscan.HS_FLAG_SINGLEMATCH * (index == once) for index in patterns]
+        return hyperscan.dumpb(_compile([each.encode() for each in patterns.values()], patterns, flags))
 
-    source = "\n".join(patterns).encode()
+    source = repr((patterns, once)).encode()
     try:
         return Matcher(hyperscan.loadb(cached(source, ".hyperscan", build), hyperscan.HS_MODE_BLOCK))
     except hyperscan.error:  # It refuses a database of another version or for another processor.
@@ -87,9 +91,9 @@ def _checksum(source: bytes, built: bytes) -> bytes:
     return zlib.crc32(built, zlib.crc32(source)).to_bytes(4)
 
 
-def _compile(expressions: list[bytes], flags: list[int]) -> hyperscan.Database:
+def _compile(expressions: list[bytes], indexes: Iterable[int], flags: list[int]) -> hyperscan.Database:
     database = hyperscan.Database()
-    database.compile(expressions, ids=range(len(expressions)), flags=flags)
+    database.compile(expressions, ids=list(indexes), flags=flags)
     return database
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 from spillgate.secrets import allowances
 from spillgate.secrets.candidate import Candidate
 from spillgate.secrets.find.bindings import bindings
-from spillgate.secrets.judge import NO_SHAPE, Ruling
+from spillgate.secrets.judge import NO_SHAPE, Judgement
 from spillgate.secrets.layers import Layers
 from spillgate.secrets.rules.files import rules
 from spillgate.secrets.scan import Scanner, candidates, placed
 from spillgate.secrets.vocabulary import graded
 
 DISMISSED = "dismissed"
-_NOT_TRIGGERED = Ruling(False, "ordinary-text")
+_NOT_TRIGGERED = Judgement(False, "ordinary-text")
 
 
 class Explanation(NamedTuple):
@@ -28,30 +28,31 @@ class Explanation(NamedTuple):
 
     def __str__(self) -> str:
         found = ", ".join(filter(None, (self.rule, self.link, self.word and f"after `{self.word}`")))
-        return f"{'held' if self.is_held else 'cleared'} by {self.reason} ({found}). {_sentence_for(self.reason)}"
+        verb = "held" if self.is_held else "cleared"
+        return f"{verb} by {self.reason} ({found}). {_sentence_for(self.reason)}"
 
 
 def explain(scanner: Scanner, data: bytes, path: str | None = None) -> list[Explanation]:
-    """In the order of the text. Of several rulings on one value, one that holds it is given."""
+    """In the order of the text. Of several judgements on one value, one that holds it is given."""
     layers = Layers(data)
-    rulings: list[tuple[Candidate, Ruling]] = []
+    judgements: list[tuple[Candidate, Judgement]] = []
     places = []
     for layer in layers:
-        judged = {found: scanner.rule_on(found, path) for found in candidates(layer, layers)}
+        judged = {found: scanner.judgement_on(found, path) for found in candidates(layer, layers)}
         # A scan skips names whose values are plainly code or prose, but a reader will wonder about them.
         for found in bindings(layer.data, 0, len(layer.data)):
             if found not in judged and found.value and found.link in ("assignment", "pair", "element"):
-                ruling = scanner.rule_on(found, path)
-                judged[found] = _NOT_TRIGGERED if ruling.is_held else ruling
-        for found, ruling in sorted(judged.items(), key=lambda each: not each[1].is_held):
+                judgement = scanner.judgement_on(found, path)
+                judged[found] = _NOT_TRIGGERED if judgement.is_held else judgement
+        for found, judgement in sorted(judged.items(), key=lambda each: not each[1].is_held):
             span = layer.span_in_payload(found.start, found.end)
-            places.append((*span, str(len(rulings)), layer.data[found.start : found.end]))
-            rulings.append((found, ruling))
+            places.append((*span, str(len(judgements)), layer.data[found.start : found.end]))
+            judgements.append((found, judgement))
     explanations = []
     for match in placed(places, layers.text):
-        found, ruling = rulings[int(match.rule)]
+        found, judgement = judgements[int(match.rule)]
         explanations.append(
-            Explanation(match.line, match.column, found.rule, _word(found), found.link, *ruling)
+            Explanation(match.line, match.column, found.rule, _word(found), found.link, *judgement)
         )
     return explanations
 

@@ -1,4 +1,4 @@
-"""The one judge: the first exemption that applies clears a candidate, or else its shape holds it."""
+"""The one judge: a candidate is held if it has a credential's shape and no exemption applies to it."""
 
 import re
 from collections.abc import Callable
@@ -16,23 +16,23 @@ _TRAITS = traits.TRAITS | surroundings.TRAITS
 _Test = Callable[[Candidate], object]
 
 
-class Ruling(NamedTuple):
+class Judgement(NamedTuple):
     """`reason` is the name of an exemption or a shape."""
 
     is_held: bool
     reason: str
 
 
-NO_SHAPE = Ruling(False, "no-shape")
+NO_SHAPE = Judgement(False, "no-shape")
 
 
-def judge(candidate: Candidate) -> Ruling:
-    ruling = _by_value(*candidate[1:6])
-    if ruling.is_held:
+def judge(candidate: Candidate) -> Judgement:
+    judgement = _by_value(*candidate[1:6])
+    if judgement.is_held:
         for name, applies in _exemptions(candidate.link, candidate.grade, of_surroundings=True):
             if applies(candidate):
-                return Ruling(False, name)
-    return ruling
+                return Judgement(False, name)
+    return judgement
 
 
 def is_credential(value: str, grade: Grade) -> bool:
@@ -42,18 +42,21 @@ def is_credential(value: str, grade: Grade) -> bool:
 
 def is_stand_in(value: str) -> bool:
     """Whether it only stands where a credential would: a placeholder, a variable, a path."""
-    ruling = _by_value("assignment", Grade.CERTAIN, "", value[:LONGEST_JUDGED], "literal")
-    return not ruling.is_held and ruling != NO_SHAPE
+    judgement = _by_value("assignment", Grade.CERTAIN, "", value[:LONGEST_JUDGED], "literal")
+    return not judgement.is_held and judgement != NO_SHAPE
 
 
 @remembered
-def _by_value(link: Link, grade: Grade, name: str, value: str, syntax: Syntax) -> Ruling:
-    """The part of a ruling that is the same wherever the candidate stands."""
+def _by_value(link: Link, grade: Grade, name: str, value: str, syntax: Syntax) -> Judgement:
+    """The part of a judgement that is the same wherever the candidate stands."""
     candidate = Candidate("", link, grade, name, value, syntax, b"", 0, 0)
-    for reason, applies in _exemptions(link, grade, of_surroundings=False):
+    shape = next((name for name, applies in _shapes(grade) if applies(candidate)), None)
+    if shape is None:
+        return NO_SHAPE
+    for name, applies in _exemptions(link, grade, of_surroundings=False):
         if applies(candidate):
-            return Ruling(False, reason)
-    return next((Ruling(True, reason) for reason, applies in _shapes(grade) if applies(candidate)), NO_SHAPE)
+            return Judgement(False, name)
+    return Judgement(True, shape)
 
 
 @cache

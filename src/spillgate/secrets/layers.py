@@ -12,9 +12,9 @@ from spillgate.files import decode_text
 from spillgate.secrets.decode.blobs import RANDOM_RUN, is_digest, is_further_line, is_long_run, read_blobs
 from spillgate.secrets.decode.containers import is_container, unpack
 from spillgate.secrets.decode.escapes import Unescaped, unescape
-from spillgate.secrets.engine import MAX_CANDIDATES, Fired, Matcher
+from spillgate.secrets.engine import MAX_CANDIDATES, Fired
 from spillgate.secrets.text import Span, compiled
-from spillgate.secrets.triggers import triggers
+from spillgate.secrets.triggers import GATE, gated_parts, triggers
 
 MAX_DEPTH = 12
 MAX_GROWTH = 24
@@ -110,9 +110,14 @@ class Layers:
 
     def _open(self, layer: Layer) -> None:
         data = layer.data
-        finders, _, for_finders, for_runs = triggers()
+        finders, _, for_finders, for_gated, for_runs = triggers()
+        fired, runs = for_finders.search(data), for_runs.search(data)
+        for start, end in gated_parts(runs, len(data)) if runs else ():
+            fired += [(index, 0, start + at) for index, _, at in for_gated.search(data[start:end])]
+        if len(fired) + len(runs) >= MAX_CANDIDATES:
+            self.doubts.append(Unreadable(f"has more than {MAX_CANDIDATES:,} places to examine"))
         escapes = []
-        for index, _, end in self._search(for_finders, data):
+        for index, _, end in fired:
             if index < len(finders):
                 layer.fired.setdefault(index, []).append(end)
             else:
@@ -123,25 +128,18 @@ class Layers:
             # Unless it is text that only starts like one, undoing escapes would just damage it.
             if _as_utf8(data)[1]:
                 return
-        if escapes or b"\\" in data:
-            unescaped = unescape(data, escapes)
-            if unescaped.pieces:
-                self._add(Layer(unescaped.joined(), layer))
-                layer.unescaped = unescaped
+        if (escapes or b"\\" in data) and (unescaped := unescape(data, escapes)).pieces:
+            self._add(Layer(unescaped.joined(), layer))
+            layer.unescaped = unescaped
         # A request is one line, all of which comes again unescaped.
-        is_repeated = layer.unescaped.sources == [(0, len(data))]
-        if not is_repeated and (runs := self._search(for_runs, data)):
+        if runs and layer.unescaped.sources != [(0, len(data))]:
             self._decode(layer, runs)
-
-    def _search(self, matcher: Matcher, data: bytes) -> list[Fired]:
-        found = matcher.search(data)
-        if len(found) >= MAX_CANDIDATES:
-            self.doubts.append(Unreadable(f"has more than {MAX_CANDIDATES:,} places to examine"))
-        return found
 
     def _decode(self, layer: Layer, runs: list[Fired]) -> None:
         data = layer.data
-        runs = [run for run in runs if run[0] != RANDOM_RUN or not is_digest(data, run[2])]
+        runs = [
+            run for run in runs if run[0] != GATE and not (run[0] == RANDOM_RUN and is_digest(data, run[2]))
+        ]
         if ends := [end for kind, _, end in runs if kind == RANDOM_RUN and not is_further_line(data, end)]:
             for index in triggers().at_random_runs:
                 layer.fired[index] = sorted(layer.fired.get(index, []) + ends)

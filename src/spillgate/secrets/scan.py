@@ -10,7 +10,7 @@ from spillgate.secrets.allowances import Allowances
 from spillgate.secrets.candidate import LONGEST_JUDGED, Candidate
 from spillgate.secrets.decode.containers import Sealed
 from spillgate.secrets.find.team import team_matches, without_own_patterns
-from spillgate.secrets.judge import Ruling, judge
+from spillgate.secrets.judge import Judgement, judge
 from spillgate.secrets.layers import Layer, Layers
 from spillgate.secrets.match import Match, canonical
 from spillgate.secrets.text import compiled
@@ -98,11 +98,11 @@ class Scanner:
             text = masked(scan.text, scan.matches)
         return MASK
 
-    def rule_on(self, found: Candidate, path: str | None) -> Ruling:
-        """The judge's ruling, unless the policy or the repository allows the value."""
-        ruling = judge(found)
-        reason = self._allowances.reason(found, path) if ruling.is_held else None
-        return Ruling(False, reason) if reason else ruling
+    def judgement_on(self, found: Candidate, path: str | None) -> Judgement:
+        """The judge's judgement, unless the policy or the repository allows the value."""
+        judgement = judge(found)
+        reason = self._allowances.reason(found, path) if judgement.is_held else None
+        return Judgement(False, reason) if reason else judgement
 
     def _found(
         self, layers: Layers, path: str | None, personal: bool, also: Search | None
@@ -127,7 +127,7 @@ class Scanner:
                 claimed and claimed.find(1, start, end) >= 0 and found.link != "row"
             ):
                 continue
-            if self.rule_on(found, path).is_held:
+            if self.judgement_on(found, path).is_held:
                 if (
                     end - start >= LONGEST_JUDGED
                     and not is_personal

@@ -31,3 +31,9 @@ def end_of_line(data: bytes, position: int) -> int:
 def line_before(data: bytes, position: int, reach: int = 200) -> bytes:
     """What precedes `position` on its line, as far as `reach` bytes back."""
     return data[max(position - reach, 0) : position].rpartition(b"\n")[2]
+
+
+def start_of_run(data: bytes, end: int, alphabet: bytes, reach: int = 240) -> int:
+    """Where the run of `alphabet` begins that a trigger ended in, or just after."""
+    offset = max(end - reach, 0)
+    return offset + len(data[offset : end - 1].rstrip(alphabet))

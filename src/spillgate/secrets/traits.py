@@ -127,6 +127,9 @@ TRAITS: dict[str, Callable[[Candidate], object]] = {
     "encoded-login": lambda found: re.fullmatch(r"[\w.@-]+:\S{4,}", _decoded(found.value)),
     "names-a-deployment": lambda found: not _DEPLOYMENTS.isdisjoint(words(found.value)),
     "names-a-service-or-setting": lambda found: found.name.isupper() or service_in(found.name),
+    "part-of-its-name": lambda found: (
+        "".join(words(found.value)) in "".join(words(found.name)) and found.name
+    ),
     "same-as-name": lambda found: found.value == found.name,
     "id-prefix": lambda found: _has_id_prefix(found.name),
     "test-number": lambda found: _is_test_number(re.sub("[ -]", "", found.value).lower()),

@@ -10,7 +10,6 @@ from spillgate.secrets.randomness import words
 RULES_FOLDER = os.path.join(os.path.dirname(__file__), "rules")
 CREDENTIAL_WORD = "(?:pass(?!ion|age|enger)|pwd|secret|token|key|auth|credential|bearer)"
 """What a label, a variable or a sentence about credentials has in it."""
-_LONGEST_WORD = 16
 
 
 class Grade(IntEnum):
@@ -93,5 +92,11 @@ def _graded_word(word: str, earlier: list[str]) -> tuple[Grade, str]:
 
 def _ending(word: str, name: str) -> str:
     """The longest word of that list that `word` ends in."""
-    endings = (word[start:] for start in range(max(len(word) - _LONGEST_WORD, 0), len(word)))
-    return next(filter(word_list(name).__contains__, endings), "")
+    if not word.endswith(_as_tuple(name)):
+        return ""
+    return max(filter(word.endswith, word_list(name)), key=len)
+
+
+@cache
+def _as_tuple(name: str) -> tuple[str, ...]:
+    return tuple(word_list(name))

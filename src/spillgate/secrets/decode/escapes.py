@@ -4,7 +4,7 @@ import binascii
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ _UNUSUAL = (
     r"\\(?![nrt\"']|x[0-9a-fA-F]{2}|[0-3][0-7]{2})"
     r"(u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+|e(?=\[)|[\\`/_:=!@#$&-]|)"
 )
+_ESCAPED = b"nrt\"'xu0123e\\`/_:=!@#$&-"
 _INVISIBLE = r"\x1b\[[0-9;?]*[A-Za-z]|\xe2\x80[\x8b-\x8d]"
 _ENTITY = (
     r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|quot|apos|lt|gt|nbsp|commat|colon|equals|sol|lowbar|period);"
@@ -24,6 +25,7 @@ _JOIN = r"[\"'] ?[+.] ?[\"']"
 _NEXT_LISTED_LINE = rf'\\n",(?: |\r?\n{MARGIN})?"'
 # Quoted-printable breaks a line that would pass 76 characters with an equals sign.
 _SOFT_BREAK = r"[^\n]{64}=\r?\n"
+_MAY_GO_ON = (b'\\n",', b'\\n",\r', b"=", b"=\r")
 _SHELL_QUOTE = "'\"'\"'"
 # Of a minified line, only the surroundings of its escapes come again. They end where a list or an object
 # has a new string, which is never inside a token or a JSON string.
@@ -106,16 +108,19 @@ class Unescaped(NamedTuple):
         return list(accumulate((len(piece) + 1 for piece in self.pieces[:-1]), initial=0))
 
 
-def unescape(data: bytes, triggers: Iterable[tuple[int, int]]) -> Unescaped:
+def unescape(data: bytes, triggers: list[tuple[int, int]]) -> Unescaped:
     """`triggers` pairs a position with an index of `ESCAPES`.
 
     A line loses one kind of escape at a time, so that each form it passes through gets scanned.
     """
-    stretches = _stretches(data, sorted([*_backslashes(data), *triggers]))
+    marks = _backslashes(data)
+    stretches = _stretches(data, sorted(marks + triggers) if triggers else marks)
+    unescaped = Unescaped([], [])
+    if not stretches:
+        return unescaped
     texts = [data[start:end] for start, end, _ in stretches]
     plainer = _without_backslashes(_SEPARATOR.join(texts)).split(_SEPARATOR)
-    unescaped = Unescaped([], [])
-    for (start, end, kinds), text, plain in zip(stretches, texts, plainer, strict=bool(texts)):
+    for (start, end, kinds), text, plain in zip(stretches, texts, plainer, strict=True):
         for kind in kinds:
             if plain == text:
                 plain = ESCAPES[kind].undo(text)
@@ -129,9 +134,11 @@ def _backslashes(data: bytes) -> list[tuple[int, int]]:
     """The first of each line, and enough of a long line's others that each is close behind one."""
     marks, done = [], 0
     while (position := data.find(b"\\", done)) >= 0:
-        done = data.find(b"\n", position, position + _STRIDE) + 1 or position + _STRIDE
-        if done > position + 2:  # A continued line hides nothing.
+        if data[position + 1 : position + 2] in _ESCAPED:
             marks.append((position, _BACKSLASH))
+            done = data.find(b"\n", position, position + _STRIDE) + 1 or position + _STRIDE
+        else:
+            done = position + 1
     return marks
 
 
@@ -141,7 +148,9 @@ def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
     end, line_end = 0, -1
     for position, kind in marks:
         if position > line_end:
-            start, line_end = data.rfind(b"\n", 0, position) + 1, _end_of_joined_lines(data, position)
+            start, line_end = data.rfind(b"\n", 0, position) + 1, end_of_line(data, position)
+            while data.endswith(_MAY_GO_ON, 0, line_end) and _goes_on(data, line_end):
+                line_end = end_of_line(data, line_end + 1)
             end = line_end
             if end - start > _CONTEXT:
                 start, end = _cut_out(data, position, start, line_end)
@@ -156,13 +165,6 @@ def _stretches(data: bytes, marks: list[tuple[int, int]]) -> list[_Stretch]:
         if kind != _BACKSLASH:
             stretches[-1][2][kind] = None
     return stretches
-
-
-def _end_of_joined_lines(data: bytes, position: int) -> int:
-    end = end_of_line(data, position)
-    while data.endswith((b'",', b'",\r', b"=", b"=\r"), 0, end) and _goes_on(data, end):
-        end = end_of_line(data, end + 1)
-    return end
 
 
 def _goes_on(data: bytes, end: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from spillgate.secrets.candidate import Candidate, Finder, Link, Syntax, clusters
 from spillgate.secrets.randomness import is_jumble
@@ -12,6 +13,7 @@ from spillgate.secrets.vocabulary import Grade, any_word, grade, word_list
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_.-").encode()
 _LONGEST_NAME = 80
 _REACH = 140
+_TELLING = ("password", "token", "short", "key")
 
 _CLOSE = QUOTE + r"?\]?\*{0,2}"
 _NEXT_LINE = r"\r?\n" + MARGIN
@@ -30,7 +32,7 @@ _ASSIGNS = rf"{_CLOSE}\)?{_TYPE}?[ \t]*{_OPERATOR}\*{{0,2}}[ \t]*(?:[|>]-?{_NEXT
 _PAIRS = rf"{QUOTE}?(?:,|\]| \{{)?[ \t]*(?:{_NEXT_LINE}(?:type *= *string{_NEXT_LINE})?)?{_VALUE_KEY}"
 _TAGS = rf"{QUOTE}?(?:</[a-z]+>(?:{_NEXT_LINE})?<(?:string|td|value))?>(?:<!\[CDATA\[|{_NEXT_LINE})?"
 _SAYS = rf"{_CLOSE}(?: for(?: [A-Za-z0-9_.@-]+){{1,3}}(?:: ?| is )| (?:is|was|to)(?: now| set to)?:? )"
-_FOLLOWS = rf"{_CLOSE}[ \t]+(?:\| +)?"
+_FOLLOWS = rf"{_CLOSE}[ \t]++(?![=:])(?:\| +)?"
 _LISTS = rf"{_CLOSE}[ \t]*[:=] ?(?:[\[(]?{_NEXT_LINE} |[\[(])"
 _PASSES = rf"{QUOTE}?(?:[\])]? ?(?:\|\||\?\?|\?:|or) |, ?(?:default=)?|\()"
 
@@ -55,54 +57,63 @@ _QUOTED = (
 )
 # One that a backslash cuts short is left to the layer in which that escape is undone.
 _BARE = _SCHEME + r"(?P<value>[^\s\"'`\\]{1,256}+)(?!\\\S)"
+# The words that the links and the patterns above allow between a name and its value.
+_BETWEEN = (
+    "(?i:is|was|to|now|set|or|for [a-z]+|static|str|string|secretstr|final|optional|none|type|android|value"
+    "|parametervalue|secretvalue|default|content|body|key|td|cdata|some|new|buffer.from|from|byte|[brul]"
+    "|bearer|token|secret|apikey|bot|ssws|oauth)"
+)
 _NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&(?:#\d+|lt|gt|quot);|</|\]\]>|;$"
 _END_OF_SETTING = r"[ \t]*(?:[\r\n]|$|(?<= )#)"
 
 
-def _stems(*lists: str) -> str:
-    """Of those words, the ones that do not end in another."""
-    found = {word for name in lists for word in word_list(name)}
-    return (
-        "(?i:"
-        + "|".join(sorted(w for w in found if not any(w[at:] in found for at in range(1, len(w)))))
-        + ")"
-    )
-
-
 def binding_finders() -> list[Finder]:
-    """The triggers leave out most code and prose, by a first look at the value."""
-    rest_of_name = r"(?:[A-Z0-9_.-][A-Za-z0-9_.-]*)?"
-    any_link = "(?:" + "|".join(pattern for _, pattern, _, _ in _LINKS) + ")"
-    plain_link = f"(?:{_ASSIGNS}|{_PAIRS}|{_TAGS})"
-    seam, goes_on = "[A-Z][a-z]{1,2}[A-Z]", r"[^\s\"'`(),;]"
-    mixed = (
-        rf"[A-Za-z_.!#$%&*+/@^~=-]*(?:[0-9]|{seam}[A-Za-z]*{seam}|[a-z][A-Z]{{2,}}[a-z]|[A-Za-z][!#$%&*@^~])"
-    )
+    """The triggers leave out most code and prose, by a first look at the value.
+
+    The first is looser than the links, because Hyperscan is much faster with a pattern this small.
+    """
+    gap = r"[\s\"'`\])*=:<>?|,(\[{!&/+\x80-\xff-]"
+    joint = r"[ \t:=>?|\[\xef<]|[.+!]=|[,(] ?b?[\"'`]|(?:,|,?\r?\n)[\s\"'+>#/-]*(?i:[a-z]*value|default)"
+    link = rf"[\"'`\])*]*(?:{joint}){gap}*(?:{_BETWEEN}{gap}+)*"
+    name = f"(?i:{_stems(*_TELLING)})[sS]?(?:[A-Z0-9_.-][A-Za-z0-9_.-]*)?"
+    seam = "[A-Z][a-z]{1,2}[A-Z]"
+    odd = f"[0-9!#$%&*@^~]|{seam}[A-Za-z]*{seam}|[a-z][A-Z][A-Z]+[a-z][a-z]?[A-Z]"
+    after_digits = "[0-9][0-9_+/.-]*(?:[A-DF-Za-df-z!#$%&*@^~]|[Ee][^+-])|[0-9]{6}"
+    mixed = f"[!#$%&*@^~]?[A-Za-z][A-Za-z_.+/=:<?{{-]*(?:{odd})|{after_digits}"
+    long_words = "[a-z]{16}|[A-Z]{16}|[a-z]+-[a-z]{4,}-[a-z]{4}"
+    labelled_line = r"[^\s]*[0-9][\t:|\xe2-]"
+    sure = f"(?i:{_stems('password')}|secret|{any_word('granting')}[_. -]?(?:key|token|pass|pw))[A-Z0-9_]*"
     no_template = r"(?:[^\"'`\n{$<]|[{$<][^\"'`\n{| ])"
     words = rf"{QUOTE}{no_template}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}}(?:[\s<;\"']|$)"
-    value = f"(?:{_OPENING}{QUOTE})?{_SCHEME}"
-    telling = _stems("password", "token", "short")
     triggers = (
-        f"{telling}[A-Z0-9_]*{plain_link}{_OPENING}(?:{words})",
-        f"{telling}{rest_of_name}{any_link}{value}(?:{mixed}{goes_on}{{3}}|{goes_on}{{4}}{mixed})",
-        f"{_stems('key')}{rest_of_name}{any_link}(?:{value}{mixed}{goes_on}{{8}}|{QUOTE}[A-Za-z]{{24}})",
-        f"(?i:{any_word('granting')}[_. -]key)[A-Z0-9_]*{plain_link}{_OPENING}(?:{words}|{QUOTE}?{mixed})",
+        rf"{name}(?:{link}(?:{mixed}|{long_words})|[\"'>:=|( -]*\r?\n *{labelled_line})",
+        f"{sure}(?:{_ASSIGNS}|{_PAIRS}|{_TAGS}){_OPENING}(?:{words})",
     )
     return [Finder(trigger, _at_triggers) for trigger in triggers]
 
 
+@cache
+def _stems(*lists: str) -> str:
+    """A pattern for the words of those lists that do not end in another."""
+    found = {word for name in lists for word in word_list(name)}
+    return "|".join(sorted(w for w in found if not any(w[at:] in found for at in range(1, len(w)))))
+
+
 def _at_triggers(text: bytes, ends: Iterable[int]) -> Iterator[Candidate]:
     for first, last in clusters(ends, _REACH):
-        for found in bindings(text, max(first - _REACH, 0), last):
-            if found.end + 2 >= first:
-                yield found
+        # The name is mostly on the same line, so the lines above are read only if it is not.
+        floor = max(first - _REACH, 0)
+        line = max(text.rfind(b"\n", floor, first - 1), floor)
+        found = list(bindings(text, line, last))
+        if line > floor and not (found and found[0].start < first):
+            found[:0] = bindings(text, floor, line)
+        yield from (each for each in found if each.end >= first - 2)
 
 
 def bindings(text: bytes, start: int, end: int) -> Iterator[Candidate]:
     """Those whose names end between `start` and `end`."""
     # A search that ignores case is several times slower than one in lower-cased text.
-    telling = any_word("password", "token", "short", "key") + "[a-z0-9_.-]*"
-    for word in compiled(telling).finditer(text[start:end].lower()):
+    for word in compiled(f"(?:{_stems(*_TELLING)})[a-z0-9_.-]*").finditer(text[start:end].lower()):
         position = start + word.end()
         before = line_before(text, position, _LONGEST_NAME)
         before = without_grep_context(before) if b"-" in before else before
@@ -141,9 +152,10 @@ def _without_what_follows(bare: re.Match[bytes], lead: bytes) -> Span:
     value = compiled(_NEXT_FIELD).split(bare["value"], 1)[0]
     if lead.endswith((b"?", b"&")):  # In a URL's query.
         value = value.partition(b"&")[0]
+    cut = compiled(r"[,;)\]}]").split(value, 1)[0].rstrip(b".:")
     ends_line = bare.string[end : end + 1] in (b"", b"\n", b"\r") and not value.endswith((b",", b";", b")"))
-    if not (ends_line and is_jumble(value.decode("latin-1"))):
-        value = compiled(r"[,;)\]}]").split(value, 1)[0].rstrip(b".:")
+    if cut == value or not (ends_line and is_jumble(value.decode("latin-1"))):
+        value = cut
     return start, start + len(value)
 
 

@@ -11,6 +11,8 @@ from spillgate.secrets.vocabulary import Grade
 
 _REACH = 400
 _LONGEST_VALUE = 2048
+# The tokens of Discord, Telegram and a few others have no prefix that Hyperscan could look for.
+_NO_LITERAL_START = (r"\b[A-Z]", r"\b[0-9]", r"\b[12]", r"(?:\b|bot)")
 
 
 def format_finders() -> list[Finder]:
@@ -35,7 +37,8 @@ def _finder(pattern: str, rule: str, link: Link, grade: Grade) -> Finder:
     pattern = expanded(pattern)
     trigger = pattern[:-3] + "})" if pattern.endswith(",})") else pattern
     trigger = re.sub(r"\[[^]]+\]\{0\}", "", trigger) if trigger.endswith("{0})") else trigger
-    return Finder(trigger, partial(_find, pattern, rule, link, grade))
+    is_gated = pattern.startswith(_NO_LITERAL_START, len("(?P<value>"))
+    return Finder(trigger, partial(_find, pattern, rule, link, grade), is_gated)
 
 
 def _find(

@@ -20,9 +20,11 @@ _Table = tuple[Sequence[bytes], Iterable[Sequence[Span]]]
 
 def table_finders() -> list[Finder]:
     names = f"password|passwd|secret|api[_ ]?key|access[_ ]key|_token|{any_word('personal-field')}"
-    column = rf"(?i)(?:{names})[`\"\]]?"
-    header = rf"{column} *(?:[,\t;] *\"?[a-z]|\||  [a-z]|\r?\n)"
-    statement = rf"{column}(?:,[^()]*)?\)\s*{MARGIN}(?:values\s*\(|from stdin;\r?\n)"
+    column = rf"(?:{names})[`\"\]]?"
+    header = (
+        rf"(?i){column} *(?:[,\t;] *\"?[a-z]|\||  [a-z])|(?:[,\t;|] ?|  )\"?[a-z_]{{0,16}}{column} *\r?\n"
+    )
+    statement = rf"(?i)\)\s*{MARGIN}(?:values\s*\(|from stdin;\r?\n)"
     return [
         Finder(header, partial(_in_tables, _under_header)),
         Finder(statement, partial(_in_tables, _statement)),
@@ -35,7 +37,7 @@ def _in_tables(
     done = 0
     for end in ends:
         # Every row is read. A header among another's rows only gets a few, or this would be quadratic.
-        names, rows = read(text, end, len(text) if end > done else end + _REACH)
+        names, rows = read(text, end, len(text) if end > done else end + _REACH // 8)
         columns = [index for index, name in enumerate(names) if grade(name.decode("latin-1")) is Grade.SURE]
         is_personal = _describes_people(names)
         for cells in rows if columns or is_personal else ():

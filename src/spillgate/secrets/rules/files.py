@@ -34,7 +34,7 @@ _FRAGMENTS = {
 }
 
 
-class Format(msgspec.Struct, forbid_unknown_fields=True):
+class FormatRule(msgspec.Struct, forbid_unknown_fields=True):
     sentence: str
     page: str
     patterns: list[str]
@@ -42,7 +42,7 @@ class Format(msgspec.Struct, forbid_unknown_fields=True):
     counter_examples: list[str]
 
 
-class Place(msgspec.Struct, forbid_unknown_fields=True):
+class PlaceRule(msgspec.Struct, forbid_unknown_fields=True):
     rule: str
     pattern: str
     example: str
@@ -67,8 +67,8 @@ class Condition(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Rules(msgspec.Struct):
-    formats: dict[str, Format]
-    places: dict[str, Place]
+    formats: dict[str, FormatRule]
+    places: dict[str, PlaceRule]
     exemptions: dict[str, Condition]
     shapes: dict[str, Condition]
 
