@@ -17,7 +17,7 @@ from spillgate.proxy.contents import Contents
 from spillgate.proxy.holds import class_of
 from spillgate.proxy.messages import Message, Piece
 from spillgate.proxy.provenance.sources import Source, Sources
-from spillgate.proxy.provenance.trail import Call, Origin, Trail
+from spillgate.proxy.provenance.trail import ToolCall, Origin, Trail
 from spillgate.proxy.settings import Settings
 from spillgate.proxy.verdicts import Verdicts
 from spillgate.secrets.verdict import SecretClass, Verdict
@@ -153,7 +153,7 @@ class History:
                 if verdict.secret_class != "non_secret" and verdict != self.verdicts.of_any_text:
                     reading.findings.update(self._hits(verdict, origin.call))
 
-    def _hits(self, verdict: Verdict, call: Call | None) -> Iterator[tuple[PayloadFinding, SecretClass]]:
+    def _hits(self, verdict: Verdict, call: ToolCall | None) -> Iterator[tuple[PayloadFinding, SecretClass]]:
         tool, file = (call.tool, self._sources.file_read(call.reads)) if call else (None, None)
         for hit in verdict.hits[:_MOST_HITS]:
             line = None if hit.source else hit.line
@@ -179,7 +179,7 @@ class History:
             reading.keys = (*((key, "held-answer") for key in keys & marked), *calls)
 
 
-def _found(sources: Iterable[Source], call: Call | None) -> Findings:
+def _found(sources: Iterable[Source], call: ToolCall | None) -> Findings:
     tool = call.tool if call else None
     return {PayloadFinding(rule, _short(name), tool=tool): class_of(rule) for rule, name in sources}
 

@@ -15,7 +15,7 @@ _TOOL_NAME = re.compile(r"[\w.:-]{1,80}")
 _MOST_OPEN_CALLS = 200
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     id: str
     tool: str | None
     reads: Reads
@@ -26,7 +26,7 @@ class Origin(NamedTuple):
     """Of one piece."""
 
     sources: list[Source]
-    call: Call | None = None
+    call: ToolCall | None = None
 
 
 _ORDINARY = Origin([])
@@ -36,7 +36,7 @@ class Trail(NamedTuple):
     started_in: Folders
     entered: Folders = ()
     """Some agents keep one shell, so that a `cd` holds for the next call. Others start each call afresh."""
-    open_calls: tuple[Call, ...] = ()
+    open_calls: tuple[ToolCall, ...] = ()
 
     @property
     def folders(self) -> Folders:
@@ -63,7 +63,9 @@ class Trail(NamedTuple):
     def _call(self, piece: Piece, sources: Sources) -> tuple["Trail", Origin]:
         reads = read_call(piece.tool, piece.text, self.folders)
         digest = hashlib.sha256(ascii((piece, self.folders)).encode()).digest()
-        call = Call(piece.call_id, piece.tool if _TOOL_NAME.fullmatch(piece.tool) else None, reads, digest)
+        call = ToolCall(
+            piece.call_id, piece.tool if _TOOL_NAME.fullmatch(piece.tool) else None, reads, digest
+        )
         trail = self._replace(entered=reads.folders)
         if len(self.open_calls) >= _MOST_OPEN_CALLS:
             return trail, Origin(list(sources.of_call(reads, None)), call)
