@@ -10,7 +10,7 @@ from spillgate.repo.git import STATE_FOLDER, Repo
 from spillgate.runner.dependencies import CACHES
 from spillgate.runner.isolate import ScratchCopy
 from spillgate.sandbox.installations import Installations, private_parts
-from spillgate.sandbox.mounts import Mounts
+from spillgate.sandbox.mounts import MountTable
 from spillgate.sandbox.process import INTERPRETER
 from spillgate.sandbox.system import TEMPORARY_FOLDERS
 
@@ -22,7 +22,7 @@ def sandbox_home(repo: Repo) -> Path:
     return home if is_usable else Path("/home/sandbox")
 
 
-def add_programs(mounts: Mounts, repo: Repo, packages: Sequence[str], command: str, folder: str) -> None:
+def add_programs(mounts: MountTable, repo: Repo, packages: Sequence[str], command: str, folder: str) -> None:
     """Those on PATH, and the command itself, which starts in `folder`."""
     private = (*_private_folders(repo), *TEMPORARY_FOLDERS)
     installations = Installations(mounts, Path.home().resolve(), repo.root, private)
@@ -40,7 +40,7 @@ def add_programs(mounts: Mounts, repo: Repo, packages: Sequence[str], command: s
 
 
 def add_project(
-    mounts: Mounts, copy: ScratchCopy, packages: Sequence[str], overlays: dict[Path, Path]
+    mounts: MountTable, copy: ScratchCopy, packages: Sequence[str], overlays: dict[Path, Path]
 ) -> None:
     """Call it last, so that what was not cleared stays hidden whatever else is shown."""
     root = copy.repo.root

@@ -13,9 +13,9 @@ from spillgate.runner.dependencies import package_folders
 from spillgate.runner.isolate import ScratchCopy
 from spillgate.runner.sandbox_files import add_programs, add_project, sandbox_home
 from spillgate.runner.task import Task
-from spillgate.sandbox.mounts import Mounts
+from spillgate.sandbox.mounts import MountTable
 from spillgate.sandbox.overlays import prepare_overlays
-from spillgate.sandbox.process import Sandbox, sandbox
+from spillgate.sandbox.process import SandboxProcess, sandbox
 from spillgate.sandbox.system import TMPDIR, USER_NAME, add_system, hide_sockets
 
 HARMLESS_VARIABLES = (
@@ -30,14 +30,14 @@ HARMLESS_VARIABLES = (
 @contextmanager
 def open_sandbox(
     task: Task, policy: Policy, copy: ScratchCopy, shared: Path, streams: Streams
-) -> Iterator[Sandbox]:
+) -> Iterator[SandboxProcess]:
     """`shared` is a folder for the command's settings. It has the same path inside."""
     repo, scratch = copy.repo, copy.root.parent
     packages = package_folders(copy, task.job.exclude)
     overlays = prepare_overlays([(repo.root / name).resolve() for name in packages], scratch / "overlays")
     if packages and not overlays.merged:
         notice("this machine does not allow overlay mounts, so the dependency folders are read-only")
-    mounts = Mounts(scratch)
+    mounts = MountTable(scratch)
     add_system(mounts, sandbox_home(repo), scratch)
     add_programs(mounts, repo, packages, task.command[0], task.folder)
     for path in policy.sandbox.read:
@@ -58,7 +58,11 @@ def sandbox_environment(policy: Policy, repo: Repo) -> dict[str, str]:
 
 
 def run_in(
-    opened: Sandbox, command: Sequence[str], folder: Path, environment: Mapping[str, str], streams: Streams
+    opened: SandboxProcess,
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    streams: Streams,
 ) -> Exit:
     with caught_signals() as received:
         opened.start(command, folder, environment)

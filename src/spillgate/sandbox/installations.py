@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from spillgate.sandbox.mounts import Mounts
+from spillgate.sandbox.mounts import MountTable
 from spillgate.secrets.names import is_secret_name
 
 # With one of these beside `bin`, the folder above is taken for one installation.
@@ -20,7 +20,7 @@ _SHEBANG_BYTES = 256
 class Installations:
     """Adds to `mounts`. It never shows a folder of `private`, or one above them."""
 
-    def __init__(self, mounts: Mounts, home: Path, checkout: Path, private: Iterable[Path]) -> None:
+    def __init__(self, mounts: MountTable, home: Path, checkout: Path, private: Iterable[Path]) -> None:
         self._mounts = mounts
         self._home = home
         self._checkout = checkout

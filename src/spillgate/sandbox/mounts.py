@@ -12,7 +12,7 @@ class _Entry(NamedTuple):
     """It shows the machine's own files, so something in it may need hiding."""
 
 
-class Mounts:
+class MountTable:
     def __init__(self, scratch: Path) -> None:
         self._empty_file = scratch / "empty"
         self._empty_file.touch()

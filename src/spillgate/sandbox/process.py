@@ -12,7 +12,7 @@ from pathlib import Path
 
 from spillgate.errors import SpillgateError
 from spillgate.sandbox.bubblewrap import confining
-from spillgate.sandbox.mounts import Mounts
+from spillgate.sandbox.mounts import MountTable
 
 INTERPRETER = Path(os.path.realpath(sys.executable))
 _INIT = Path("/run/spillgate-init.py")
@@ -21,7 +21,7 @@ _SHIELDED = ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2")
 _SHIELD = ("/bin/sh", "-c", f'trap "" {" ".join(_SHIELDED)}; exec "$@"', "sh")
 
 
-class Sandbox:
+class SandboxProcess:
     """It waits for its command. `listener` is a port on its loopback, and all that it has for a network."""
 
     def __init__(self, process: subprocess.Popen[bytes], control: socket.socket, listener: socket.socket):
@@ -49,8 +49,8 @@ class Sandbox:
 
 @contextmanager
 def sandbox(
-    mounts: Mounts, launcher: Sequence[str], stdin: int | None, stdout: int | None
-) -> Iterator[Sandbox]:
+    mounts: MountTable, launcher: Sequence[str], stdin: int | None, stdout: int | None
+) -> Iterator[SandboxProcess]:
     mounts.place(Path(__file__).with_name("init.py"), _INIT, writable=False)
     # The command can read the first process's variables. Some builds of Python need the last one to start.
     environment = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
@@ -71,4 +71,4 @@ def sandbox(
         if not descriptors:
             raise SpillgateError("the sandbox did not start, so the command was not run")
         with socket.socket(fileno=descriptors[0]) as listener:
-            yield Sandbox(process, control, listener)
+            yield SandboxProcess(process, control, listener)

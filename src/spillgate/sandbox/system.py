@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from spillgate.sandbox.bubblewrap import inner_ids
-from spillgate.sandbox.mounts import Mounts
+from spillgate.sandbox.mounts import MountTable
 from spillgate.secrets.names import is_secret_name
 
 _FOLDERS = (
@@ -27,7 +27,7 @@ TMPDIR = Path("/run/tmp")
 TEMPORARY_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"), TMPDIR)
 
 
-def add_system(mounts: Mounts, home: Path, scratch: Path) -> None:
+def add_system(mounts: MountTable, home: Path, scratch: Path) -> None:
     for folder in _FOLDERS:
         mounts.show(Path(folder))
     for path in (*_HIDDEN, *_private_settings("/etc"), *_private_settings("/usr/local/etc")):
@@ -41,7 +41,7 @@ def add_system(mounts: Mounts, home: Path, scratch: Path) -> None:
     mounts.place(scratch / "passwd", Path("/etc/passwd").resolve(), writable=False)
 
 
-def hide_sockets(mounts: Mounts) -> None:
+def hide_sockets(mounts: MountTable) -> None:
     """A read-only mount does not stop a connection to a socket in it. proc(5) has this table's columns."""
     rows = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
     for path in {path for row in rows for path in row.split(maxsplit=7)[7:] if path.startswith("/")}:
