@@ -17,7 +17,7 @@ from spillgate.proxy.contents import Contents
 from spillgate.proxy.holds import class_of
 from spillgate.proxy.messages import Message, Piece
 from spillgate.proxy.provenance.sources import Source, Sources
-from spillgate.proxy.provenance.trail import ToolCall, Origin, Trail
+from spillgate.proxy.provenance.trail import Origin, ToolCall, Trail
 from spillgate.proxy.settings import Settings
 from spillgate.proxy.verdicts import Verdicts
 from spillgate.secrets.verdict import SecretClass, Verdict

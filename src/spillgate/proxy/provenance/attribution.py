@@ -126,7 +126,7 @@ def claims_of(text: str) -> Claims | None:
 
 @cache
 def _triggers() -> Matcher:
-    return cached_matcher([trigger for _, trigger, _ in _FORMS])
+    return cached_matcher(dict(enumerate(trigger for _, trigger, _ in _FORMS)))
 
 
 def _unquoted(name: str) -> str:
