@@ -9,18 +9,16 @@ from spillgate.secrets.decode.escapes import ESCAPES
 from spillgate.secrets.engine import Fired, Matcher, cached_matcher
 from spillgate.secrets.find.bindings import binding_finders
 from spillgate.secrets.find.blocks import KEY_FINDERS, OTHER_FINDERS
-from spillgate.secrets.find.nearby import nearby_finders
+from spillgate.secrets.find.nearby import nearby_finder
 from spillgate.secrets.find.patterns import format_finders, place_finders
 from spillgate.secrets.find.personal import PERSONAL_FINDERS
-from spillgate.secrets.find.prefixed import prefixed_finder
+from spillgate.secrets.find.prefixed import prefixed_finders
 from spillgate.secrets.find.tables import table_finders
 from spillgate.secrets.text import Span
 
-# Part of a card number, an IBAN, a social security number or a UUID, or a bot's number.
-_LONG_NUMBER = (
-    "[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{4}[ -]?[0-9]{4}[ -]?[0-9]{4}|[0-9]{6}[ -][0-9]{4}|[0-9]{8}:"
-    "|[0-9]{2} ?[A-Z]{4} ?[0-9]{2}|[0-9][0-9a-f]{0,3}-[0-9a-f]{4}-[0-9a-f]{4}"
-)
+# Part of a card number, an IBAN, a social security number or a bot's token. It has no literal on purpose:
+# Hyperscan would stop at each hyphen, and take twice as long.
+_LONG_NUMBER = "[0-9]{3}[0-9 -][0-9]{2}[0-9 :-]{3}[0-9A]"
 _MARGIN = 100
 GATE = len(blobs.TRIGGERS)
 """The index of the pattern of `for_runs` that only says whether `for_gated` is needed."""
@@ -46,10 +44,10 @@ def triggers() -> Triggers:
         *format_finders(),
         *OTHER_FINDERS,
         *table_finders(),
-        prefixed_finder(),
+        *prefixed_finders(),
         *place_finders(),
         *binding_finders(),
-        *nearby_finders(),
+        nearby_finder(),
         *PERSONAL_FINDERS,
     ]
     always = {index: finder.trigger for index, finder in enumerate(finders) if not finder.is_gated}

@@ -29,7 +29,9 @@ _TEXT_QUARTET = "[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589
 _TEXT_RUN = f"{_RARE}{_DIGIT}{{0,3}}(?:{_TEXT_QUARTET}){{3}}{_DIGIT}{{2}}{_RUN_END}"
 _HEX_RUN = "(?:[2-7][0-9a-fA-F]){10}[0-9a-fA-F]*(?:[^0-9a-fA-F]|$)"
 _SEAMS = f"{_RARE}[a-z]{{0,2}}[A-Z0-9]{_DIGIT}*{_SEAM}{_DIGIT}*(?:{_SEAM}|[0-9]{{4}})"
-_ONE_CASE = "[0-9][a-z][a-z0-9]{11}|[0-9][A-Z][A-Z0-9]{11}"
+_ONE_CASE = (
+    "[0-9][a-z][a-z0-9]{11}|[0-9][A-Z][A-Z0-9]{11}|[0-9][a-f]*[_-][0-9a-f]{12}"  # The last ends a UUID.
+)
 _RANDOM_RUN = f"(?:{_SEAMS}|{_ONE_CASE}|(?:[0-9]+[A-Za-z]+){{3}}{_DIGIT}{{4}}){_RUN_END}"
 _SPACED_HEX = r"(?:[2-7][0-9a-fA-F](?:[ :]|, ?0x| 0x)){8}|[0-9]{4}:? +(?:[0-9a-f]{2} ?){8}"
 _DIGEST = r"sha(?:256[-=:][\w+/-]{,64}|(?:384|512)-[\w+/]{,86})"

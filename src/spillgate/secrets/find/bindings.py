@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from spillgate.secrets.candidate import Candidate, Finder, Link, Syntax, clusters
+from spillgate.secrets.memory import remembered
 from spillgate.secrets.randomness import is_jumble
 from spillgate.secrets.text import MARGIN, QUOTE, Span, compiled, line_before, without_grep_context
 from spillgate.secrets.vocabulary import Grade, any_word, grade, word_list
 
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_.-").encode()
 _LONGEST_NAME = 80
+_RULE = "named-secret"
 _REACH = 140
+_LONGEST_BINDING = 420
 _TELLING = ("password", "token", "short", "key")
 
 _CLOSE = QUOTE + r"?\]?\*{0,2}"
@@ -64,6 +67,8 @@ _BETWEEN = (
     "|bearer|token|secret|apikey|bot|ssws|oauth)"
 )
 _NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&(?:#\d+|lt|gt|quot);|</|\]\]>|;$"
+# The start of a line whose value may belong to a name further up.
+_CARRIES_ON = rf"(?<=[|>:=\[( -]\n)|(?<=[|>:=\[( -]\r\n)|{MARGIN}(?:{_VALUE_KEY}|<(?:string|td|value)>|\S*$(?<=[0-9][\t:|\xe2-]))"
 _END_OF_SETTING = r"[ \t]*(?:[\r\n]|$|(?<= )#)"
 
 
@@ -101,13 +106,29 @@ def _stems(*lists: str) -> str:
 
 def _at_triggers(text: bytes, ends: Iterable[int]) -> Iterator[Candidate]:
     for first, last in clusters(ends, _REACH):
-        # The name is mostly on the same line, so the lines above are read only if it is not.
-        floor = max(first - _REACH, 0)
-        line = max(text.rfind(b"\n", floor, first - 1), floor)
-        found = list(bindings(text, line, last))
-        if line > floor and not (found and found[0].start < first):
-            found[:0] = bindings(text, floor, line)
-        yield from (each for each in found if each.end >= first - 2)
+        floor = max(first - _REACH - _LONGEST_NAME, 0)
+        line = text.rfind(b"\n", floor, first - 1) + 1 or floor
+        stop = text.find(b"\n", last - 1, last + _LONGEST_BINDING) + 1 or last + _LONGEST_BINDING
+        start = floor if compiled(_CARRIES_ON).match(text, line, first) else line
+        found = _in_lines(text[start:stop], first - start, last - start)
+        for value_start, value_end, name_start, name_end, link, strength, syntax in found:
+            if start + value_end >= first - 2:
+                name = text[start + name_start : start + name_end].decode()
+                yield Candidate.at(
+                    text, (start + value_start, start + value_end), _RULE, link, strength, name, syntax
+                )
+
+
+@remembered
+def _in_lines(lines: bytes, first: int, last: int) -> list[tuple[int, int, int, int, Link, Grade, Syntax]]:
+    """Source repeats its lines. Only places are remembered, since the text may be secret."""
+    places = []
+    for found in bindings(lines, max(first - _REACH, 0), last):
+        name = lines.rfind(found.name.encode(), 0, found.start)
+        places.append(
+            (found.start, found.end, name, name + len(found.name), found.link, found.grade, found.syntax)
+        )
+    return places
 
 
 def bindings(text: bytes, start: int, end: int) -> Iterator[Candidate]:
@@ -135,14 +156,14 @@ def _values_after(text: bytes, position: int, name: str, strength: Grade, lead: 
         ):  # The verb, or a blank in a URL.
             continue
         syntax: Syntax = "literal"
-        if quoted := compiled(_QUOTED).match(text, joint.end(), joint.end() + 2 * _REACH + _LONGEST_NAME):
+        if quoted := compiled(_QUOTED).match(text, joint.end(), joint.end() + _LONGEST_BINDING):
             span, ceiling = quoted.span("value"), if_quoted
         elif if_bare and (bare := compiled(_BARE).match(text, joint.end())):
             span, ceiling = _without_what_follows(bare, lead), if_bare
             syntax = "setting" if _is_setting(link, name, joint, lead, span) else "code"
         else:
             continue
-        found = Candidate.at(text, span, "named-secret", link, min(strength, ceiling), name, syntax)
+        found = Candidate.at(text, span, _RULE, link, min(strength, ceiling), name, syntax)
         yield found._replace(grade=strength) if ceiling < strength and _is_spelt_out(found) else found
 
 

@@ -36,14 +36,11 @@ _LEADS_TO_A_KEY = r"(?:login\b.{,8}|\bauth \S+ |(?:sensitive|_key\b)[^}]*default
 _Form = Literal["uuid", "plain", "exclaimed", "short", "long"]
 
 
-def nearby_finders() -> list[Finder]:
+def nearby_finder() -> Finder:
     mixed = f"[a-z][A-Z]{_CHARACTER}*[0-9]|[0-9]{_CHARACTER}*[a-z][A-Z]"
     near = f"(?i:{any_word('announcing')})[^_-](?s:.{{0,100}})(?:{_NAME_AND_NUMBER}|{mixed})"
-    return [
-        # Password rules make people end with a number and `!`. Little else does.
-        Finder(near + "|[0-9]{2}!", _nearby, at_random_runs=True),
-        Finder(f"[A-Za-z][\"']? ?[:=] ?[\"']?{UUID}", _nearby, is_gated=True),
-    ]
+    # Password rules make people end with a number and `!`. Little else does.
+    return Finder(near + "|[0-9]{2}!", _nearby, at_random_runs=True)
 
 
 def _nearby(text: bytes, ends: Iterable[int]) -> Iterator[Candidate]:
@@ -80,7 +77,7 @@ def _form(value: str) -> _Form | None:
     """Plain ones could be digests, and short ones could be names in code or prose."""
     if re.fullmatch(UUID, value):
         return "uuid"
-    if re.fullmatch(r"(?=.*\d)(?:[0-9a-z]{16,}|[0-9A-Z]{16,})", value):
+    if re.fullmatch(r"(?=.*\d)(?![0-9a-f]{,19}$)(?:[0-9a-z]{16,}|[0-9A-Z]{16,})", value):
         return "plain"
     if re.fullmatch(_NAME_AND_NUMBER + r"\d{,2}[!#$%&*@]?", value):
         return "exclaimed" if value.endswith("!") else "short"

@@ -12,7 +12,7 @@ from spillgate.secrets.vocabulary import Grade
 _REACH = 400
 _LONGEST_VALUE = 2048
 # The tokens of Discord, Telegram and a few others have no prefix that Hyperscan could look for.
-_NO_LITERAL_START = (r"\b[A-Z]", r"\b[0-9]", r"\b[12]", r"(?:\b|bot)")
+_NO_LITERAL_START = (r"\b[A-Z]", r"\b[0-9]", r"\b[12]", "[0-9]")
 
 
 def format_finders() -> list[Finder]:

@@ -19,10 +19,13 @@ _TOKEN = (
 )
 
 
-def prefixed_finder() -> Finder:
+def prefixed_finders() -> list[Finder]:
     prefix = f"(?i:{any_word('granting-prefix', 'suggesting-prefix')})[_-](?:[a-z0-9]{{1,4}}[_-])?"
     body = "[A-Za-z]*(?:[0-9]|[A-Z]{2}[a-z])[A-Za-z0-9_-]{7}"
-    return Finder(f"{prefix}{body}|[a-z]_[0-9a-f]{{40}}", _prefixed, at_random_runs=True)
+    return [
+        Finder(prefix + body, _prefixed, at_random_runs=True),
+        Finder("[a-z]_[0-9a-f]{40}", _prefixed, is_gated=True),
+    ]
 
 
 def _prefixed(text: bytes, ends: Iterable[int]) -> Iterator[Candidate]:
