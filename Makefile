@@ -21,7 +21,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 bench: .venv/dev .bench/peers
-	for script in interfaces classify batch router router_soak; do \
+	for script in interfaces classify batch sandbox review router conversation secret_files router_soak; do \
 	  PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.bench/peers/bin" $(BIN)/python benchmarks/$$script.py || exit; echo; \
 	done
 

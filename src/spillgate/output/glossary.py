@@ -17,23 +17,23 @@ _REMEDIES = {
 }
 
 
-class Explanation(NamedTuple):
+class Definition(NamedTuple):
     meaning: str
     fix: str
 
 
-def glossary(policy: Policy) -> dict[str, Explanation]:
-    own_pattern = Explanation(
+def glossary(policy: Policy) -> dict[str, Definition]:
+    own_pattern = Definition(
         "A match of this pattern in the policy's secret_patterns.", _REMEDIES["generic"]
     )
     entries = dict.fromkeys(policy.secret_patterns, own_pattern)
     for name, (kind, sentence, page) in descriptions().items():
-        entries[name] = Explanation(
+        entries[name] = Definition(
             f"{sentence} See {page}" if page else sentence, _REMEDIES[kind].format(name)
         )
     for name, (meaning, fix) in (*CLASSIFIER_HOLDS.items(), *JOB_HOLDS.items(), *REASONS.items()):
-        entries[name] = Explanation(meaning, fix)
-    entries |= {name: Explanation(hold.description, hold.remedy) for name, hold in REQUEST_HOLDS.items()}
+        entries[name] = Definition(meaning, fix)
+    entries |= {name: Definition(hold.description, hold.remedy) for name, hold in REQUEST_HOLDS.items()}
     return entries | {
-        name: Explanation(f"{rule.finds} {rule.why}", rule.fix) for name, rule in CHECK_RULES.items()
+        name: Definition(f"{rule.finds} {rule.why}", rule.fix) for name, rule in CHECK_RULES.items()
     }
