@@ -15,12 +15,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from spillgate.policy.model import NO_POLICY
-from spillgate.secrets.explanation import explain
 from spillgate.secrets.scan import Scanner
 
 SCANNER = Scanner(NO_POLICY)
-# The suites count `xxxx` and `your-key-here` as secrets, and spillgate clears them on purpose.
-PLACEHOLDER_REASONS = {"mask", "filler", "aws-manual", "asks-for-a-value", "stand-in", "encoded-stand-in"}
+# The suites count these as secrets, and spillgate clears them on purpose.
+PLACEHOLDER = re.compile(r"(?i)([a-z])\1{7}|12345678|example(?!\.com)|\{secret\}|:password@")
 # What these rules find opens nothing.
 CREDSWEEPER_IDS = ("UUID", "Nonce", "Salt", "AWS S3 Bucket", "Firebase Domain")
 GO_STRING = r'`[^`]*`|"(?:\\.|[^"\\\n])*"'
@@ -72,19 +71,12 @@ def is_held(text: str, *, personal: bool = False) -> bool:
     return bool(SCANNER.scan(f"{text}\n".encode(errors="replace"), personal=personal).matches)
 
 
-def is_placeholder(text: str) -> bool:
-    explanations = explain(SCANNER, f"{text}\n".encode(errors="replace"))
-    return any(each.reason in PLACEHOLDER_REASONS for each in explanations)
-
-
 def suite_row(name: str, cases: set[Case]) -> str:
-    secrets = [text for text, is_secret in cases if is_secret]
+    secrets = [text for text, is_secret in cases if is_secret and not PLACEHOLDER.search(text)]
     harmless = [text for text, is_secret in cases if not is_secret]
-    passed = [text for text in secrets if not is_held(text)]
-    placeholders = sum(map(is_placeholder, passed))
-    alarms = f"{sum(map(is_held, harmless))} of {len(harmless)}" if harmless else ""
-    counts = (len(secrets), len(secrets) - len(passed), placeholders, len(passed) - placeholders, alarms)
-    return f"| {name} | {' | '.join(map(str, counts))} |"
+    caught = sum(map(is_held, secrets))
+    alarms = f"{sum(map(is_held, harmless))} of {len(harmless)}" if harmless else "not measured"
+    return f"| {name} | {caught} of {len(secrets)} ({caught / len(secrets):.0%}) | {alarms} |"
 
 
 def agent_runs(clone: Path) -> str:
@@ -103,9 +95,7 @@ def main() -> None:
         return found[0] if found else parser.error(f"{folder} has no clone named {name}")
 
     warnings.simplefilter("ignore")  # Go's escapes are not all Python's.
-    print(
-        "| suite | secrets | caught | cleared as placeholders | missed | false alarms |\n" + "|---" * 6 + "|"
-    )
+    print("| suite | secrets caught | harmless texts flagged |\n|---|---|---|")
     for name, read in (
         ("CredSweeper", credsweeper),
         ("detect-secrets", detect_secrets),

@@ -3,9 +3,10 @@
 import re
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
-from samples import fill
+from samples import b64, fill
 from support import random_text, token
 
 from spillgate.policy.model import NO_POLICY
@@ -83,3 +84,44 @@ def test_a_scan_imports_no_detect_secrets_and_never_connects(repo):
     telegram = "8123456790:" + "AA" + random_text(33)
     printed = subprocess.check_output([sys.executable, "-c", script, telegram], cwd=repo.root, text=True)
     assert printed == "secret False []\n"
+
+
+# What each of detect-secrets' format detectors finds, by its module.
+FLOOR = {
+    "artifactory": "use AKCp<alnum:69>",
+    "aws": "ASIA<base32:16>",
+    "azure_storage_key": "AccountKey=<base64:86>==",
+    "basic_auth": "https://ana:<alnum:10>@db.corp.internal",
+    "cloudant": "cloudant_password = '<hex:64>'",
+    "discord": "M<alnum:23>.<alnum:6>.<alnum:27>",
+    "github_token": "gho_<alnum:36>",
+    "gitlab_token": "glagent-<alnum:50>",
+    "ibm_cloud_iam": "ibm_cloud_iam_api_key: <alnum:44>",
+    "ibm_cos_hmac": "cos_hmac_secret_access_key = <hex:48>",
+    "jwt": ".".join(b64(part).rstrip("=") for part in ('{"alg":"none"}', '{"sub":"ana","admin":1}')),
+    "mailchimp": "<hex:32>-us7",
+    "npm": "//npm.corp.internal/:_authToken=<uuid>",
+    "openai": "sk-team-<alnum:20>T3BlbkFJ<alnum:20>",
+    "private_key": "-----BEGIN DSA <private>-----¶<base64:64>",
+    "pypi_token": "pypi-AgENdGVzdC5weXBpLm9yZw<alnum:70>",
+    "sendgrid": "SG.<alnum:22>.<alnum:43>",
+    "slack": "xoxs-<digits:3>-<hex:10>",
+    "softlayer": "softlayer_api_key = '<hex:64>'",
+    "square_oauth": "sq0csp-<alnum:43>",
+    "stripe": "rk_live_<alnum:24>",
+    "telegram_token": "<digits:9>:<alnum:35>",
+    "twilio": "AC<hex:32>",
+}
+
+
+@pytest.mark.parametrize("name", FLOOR)
+def test_what_a_format_detector_of_detect_secrets_finds_is_found(name):
+    module = import_module(f"detect_secrets.plugins.{name}")
+    (plugin,) = (
+        each
+        for title, each in vars(module).items()
+        if "Detector" in title and each.__module__ == module.__name__
+    )
+    for seed in range(20):
+        text = fill(FLOOR[name], seed)
+        assert any(plugin().analyze_string(text)) and rules_in(text), text

@@ -16,9 +16,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import PUBLIC, random_text, token
 
+from spillgate.policy.model import NO_POLICY
 from spillgate.policy.patterns import pattern_mistake
 from spillgate.secrets import layers
 from spillgate.secrets.memory import remembered
+from spillgate.secrets.scan import Scanner
 from spillgate.secrets.verdict import Hit, Verdict
 
 ADDRESS = "ana.ruiz" + "@" + "larkspur.io"
@@ -106,6 +108,26 @@ def test_nesting_is_looked_through_to_the_limit_and_unknown_past_it(classifier, 
 @pytest.mark.parametrize("unit", ["a", " ", "password", "sk-", "/", "[", "a@", "QUFB", "curl "])
 def test_a_ten_megabyte_line_is_read_to_its_end(classifier, unit):
     assert classifier().text(unit * (10_000_000 // len(unit)) + f" {token()}").secret_class == "secret"
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "key_1aaaaaaaa_", "sha512-1aB2cD3eF", "sk-proj-xxxxxxxx", "eyJabcdefghijkl.", "password=a1",
+        "a,password\n", "kind: Sec" + "ret data: {", "cookie: sid=", "$2b$1", "1a2b3c4d5e", '"a\\n",\n',
+    ],
+)  # fmt: skip
+def test_a_repeated_near_miss_takes_no_quadratic_time(monkeypatch, unit):
+    """A quadratic scan of this much would outlast the test run's time limit."""
+    monkeypatch.setattr(layers, "_SPARE_SECONDS", 10_000)
+    size = 100_000 if "password" in unit else 1_000_000
+    text = f"{unit * (size // len(unit))}\n\n{token()}".encode()
+    assert token().encode() in [match.value for match in Scanner(NO_POLICY).scan(text).matches]
+
+
+def test_a_long_log_with_an_id_and_a_key_on_each_line_is_clean(classifier):
+    lines = (f"10:00:01 INFO id={random_text(16, n)} key=cache:{n} token_count={n}" for n in range(20_000))
+    assert classifier().text("\n".join(lines)) == Verdict("non_secret")
 
 
 @pytest.mark.parametrize("gap", [0, 60, 70, 140, 150, 400])

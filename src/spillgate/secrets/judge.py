@@ -50,7 +50,7 @@ def is_stand_in(value: str) -> bool:
 def _by_value(link: Link, grade: Grade, name: str, value: str, syntax: Syntax) -> Judgement:
     """The part of a judgement that is the same wherever the candidate stands."""
     candidate = Candidate("", link, grade, name, value, syntax, b"", 0, 0)
-    shape = next((name for name, applies in _shapes(grade) if applies(candidate)), None)
+    shape = next((name for name, applies in _shapes(link, grade) if applies(candidate)), None)
     if shape is None:
         return NO_SHAPE
     for name, applies in _exemptions(link, grade, of_surroundings=False):
@@ -71,8 +71,12 @@ def _exemptions(link: Link, grade: Grade, *, of_surroundings: bool) -> list[tupl
 
 
 @cache
-def _shapes(grade: Grade) -> list[tuple[str, _Test]]:
-    return [(name, _test(each)) for name, each in rules().shapes.items() if grade >= Grade[each.at_least]]
+def _shapes(link: Link, grade: Grade) -> list[tuple[str, _Test]]:
+    return [
+        (name, _test(each))
+        for name, each in rules().shapes.items()
+        if (not each.links or link in each.links) and grade >= Grade[each.at_least]
+    ]
 
 
 def _test(condition: Condition) -> _Test:

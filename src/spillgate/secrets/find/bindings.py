@@ -68,7 +68,11 @@ _BETWEEN = (
 )
 _NEXT_FIELD = r"[&;,][A-Za-z_][\w.-]{1,30}=|&(?:#\d+|lt|gt|quot);|</|\]\]>|;$"
 # The start of a line whose value may belong to a name further up.
-_CARRIES_ON = rf"(?<=[|>:=\[( -]\n)|(?<=[|>:=\[( -]\r\n)|{MARGIN}(?:{_VALUE_KEY}|<(?:string|td|value)>|\S*$(?<=[0-9][\t:|\xe2-]))"
+_CARRIES_ON = (
+    r"(?<=[|>:=\[( -]\n)|(?<=[|>:=\[( -]\r\n)"
+    rf"|{MARGIN}(?:{_VALUE_KEY}|<(?:string|td|value)>|\S*$(?<=[0-9][\t:|\xe2-]))"
+)
+_IN_A_CONNECTION_STRING = r"(?:=[^\s;]*;|[?&]|\w=[\w.-]+ )$"
 _END_OF_SETTING = r"[ \t]*(?:[\r\n]|$|(?<= )#)"
 
 
@@ -87,9 +91,11 @@ def binding_finders() -> list[Finder]:
     mixed = f"[!#$%&*@^~]?[A-Za-z][A-Za-z_.+/=:<?{{-]*(?:{odd})|{after_digits}"
     long_words = "[a-z]{16}|[A-Z]{16}|[a-z]+-[a-z]{4,}-[a-z]{4}"
     labelled_line = r"[^\s]*[0-9][\t:|\xe2-]"
-    sure = f"(?i:{_stems('password')}|secret|{any_word('granting')}[_. -]?(?:key|token|pass|pw))[A-Z0-9_]*"
+    sure = (
+        f"(?i:{_stems('password')}|secret|pass|{any_word('granting')}[_. -]?(?:key|token|pass|pw))[A-Z0-9_]*"
+    )
     no_template = r"(?:[^\"'`\n{$<]|[{$<][^\"'`\n{| ])"
-    words = rf"{QUOTE}{no_template}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{8,}}(?:[\s<;\"']|$)"
+    words = rf"{QUOTE}{no_template}[^\"'`\n]{{4}}|[A-Za-z]+-[A-Za-z]|[A-Za-z]{{6,}}(?:[\s<;&\"']|$)"
     triggers = (
         rf"{name}(?:{link}(?:{mixed}|{long_words})|[\"'>:=|( -]*\r?\n *{labelled_line})",
         f"{sure}(?:{_ASSIGNS}|{_PAIRS}|{_TAGS}){_OPENING}(?:{words})",
@@ -183,6 +189,8 @@ def _without_what_follows(bare: re.Match[bytes], lead: bytes) -> Span:
 def _is_setting(link: Link, name: str, joint: re.Match[bytes], lead: bytes, value: Span) -> bool:
     """Whether an unquoted value is a literal, as in a shell, a flag, markup, YAML or an INI file."""
     if link in ("pair", "element") or ((name.isupper() or name[0] == "-") and joint[0] == b"="):
+        return True
+    if joint[0] == b"=" and compiled(_IN_A_CONNECTION_STRING).search(lead):
         return True
     if not compiled("[a-z]+" + _END_OF_SETTING).match(joint.string, value[0], value[1] + 40):
         return False
