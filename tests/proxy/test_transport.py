@@ -6,7 +6,7 @@ import sys
 import pytest
 import trustme
 from rig import chat
-from support import PUBLIC, token
+from support import PUBLIC, token, wait_until
 
 ROUTE = ("route", "--surface", "nightly", "--prompt", PUBLIC)
 
@@ -58,3 +58,20 @@ def test_the_remote_is_reached_through_the_proxy(site, stub, tmp_path):
     router = site.serve(env={"https_proxy": proxy.url, "SSL_CERT_FILE": str(tmp_path / "ca.crt")})
     assert [router.ask(chat(text)).lane for text in (PUBLIC, token())] == ["remote", "local"]
     assert set(tunnels) == {"llm.invalid:443"} and remote.paths().count("/v1/chat/completions") == 1
+
+
+def test_the_runtimes_probes_share_a_connection(site, stub):
+    runtime, ports = stub({"/v1/models": (200, {"data": []})}), []
+
+    class KeptOpen(runtime.RequestHandlerClass):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            ports.append(self.client_address[1])
+            self.answer()
+
+    runtime.RequestHandlerClass = KeptOpen
+    site.repo.policy(local={"url": f"{runtime.url}/v1", "runtime": "openai"})
+    site.serve()
+    wait_until(lambda: len(ports) >= 2, 60)
+    assert len(set(ports)) == 1

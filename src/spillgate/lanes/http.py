@@ -67,18 +67,19 @@ def proxy_for(url: str, local_hosts: Iterable[str]) -> str | None:
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-class Connection:
-    """Requests to one origin, one at a time, over a connection that is kept while the server keeps it."""
+class Connections:
+    """One request at a time. The connection to each origin is kept for as long as its server keeps it."""
 
     def __init__(self, local_hosts: Iterable[str]) -> None:
         self._local_hosts = local_hosts
-        self._kept: HTTPConnection | None = None
+        self._kept: dict[str, HTTPConnection] = {}
 
     def fetch(
         self, url: str, timeout_s: float, headers: Mapping[str, str] | None = None, body: bytes | None = None
     ) -> Reply:
         """GET, or POST when there is a body."""
-        kept, self._kept = self._kept, None
+        origin = urlsplit(url).netloc
+        kept = self._kept.pop(origin, None)
         results: SimpleQueue[tuple[Reply, HTTPConnection] | ProbeFailed] = SimpleQueue()
 
         def send() -> None:
@@ -95,12 +96,12 @@ class Connection:
             raise ProbeTimedOut from None
         if isinstance(result, ProbeFailed):
             raise result
-        reply, self._kept = result
+        reply, self._kept[origin] = result
         return reply
 
     def close(self) -> None:
-        if self._kept:
-            self._kept.close()
+        for kept in list(self._kept.values()):
+            kept.close()
 
     def _send(
         self,
@@ -111,7 +112,9 @@ class Connection:
         body: bytes | None,
     ) -> tuple[Reply, HTTPConnection]:
         parts, proxy = urlsplit(url), proxy_for(url, self._local_hosts)
-        connection = kept or _connect(parts, proxy, timeout_s)
+        connection = kept if kept and kept.sock else _connect(parts, proxy, timeout_s)
+        if connection.sock:
+            connection.sock.settimeout(timeout_s)
         target, sent = urlunsplit(("", "", parts.path or "/", parts.query, "")), {"User-Agent": "spillgate"}
         if proxy and parts.scheme == "http":
             target, sent = url, sent | _proxy_login(proxy)
@@ -137,9 +140,9 @@ def fetch(
     headers: Mapping[str, str] | None = None,
     body: bytes | None = None,
 ) -> Reply:
-    """One request on a connection of its own. An idle one would hold one of llama-server's few threads."""
-    with closing(Connection(local_hosts)) as connection:
-        return connection.fetch(url, timeout_s, headers, body)
+    """One request on a connection of its own."""
+    with closing(Connections(local_hosts)) as connections:
+        return connections.fetch(url, timeout_s, headers, body)
 
 
 def _connect(url: SplitResult, proxy: str | None, timeout_s: float) -> HTTPConnection:

@@ -5,24 +5,28 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from spillgate.lanes import runtimes
-from spillgate.lanes.http import ProbeFailed
+from spillgate.lanes.http import Connections, ProbeFailed, fetch
 from spillgate.lanes.runtime_client import RuntimeClient
 from spillgate.lanes.status import LocalStatus
 from spillgate.policy.model import Policy
+
+_ROUTER_TIMEOUT_S = 0.3
 
 
 class LocalProbe:
     """Remembers which runtime it found, and the last figures for when the runtime does not give them."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, connections: Connections | None = None) -> None:
+        """Whoever probes again and again passes `connections`, and closes them."""
         self._policy = policy
+        self._connections = connections
         self._last = LocalStatus()
         self._is_ollama: bool | None = None
         self._context_tokens: int | None = None
 
     def read(self) -> LocalStatus:
         """One probe. Not for two threads at once."""
-        client, local = RuntimeClient(self._policy, self._last.queue_depth), self._policy.local
+        client, local = self._client(), self._policy.local
         try:
             if local.status_url:
                 status = _status_endpoint(client, local.status_url)
@@ -35,9 +39,20 @@ class LocalProbe:
         self._last = self._with_context(status)
         return self._last
 
+    def read_with_router(self) -> LocalStatus:
+        """A router that runs on `router_url` counts the requests that its runtime cannot."""
+        status = self.read()
+        if status.error or status.queue_depth is not None or self._policy.router_url is None:
+            return status
+        try:
+            count = fetch(f"{self._policy.router}/status", (), _ROUTER_TIMEOUT_S).json().get("queue_depth")
+        except ProbeFailed:
+            return status
+        return replace(status, queue_depth=count) if type(count) is int and count >= 0 else status
+
     def with_aliases(self, status: LocalStatus) -> LocalStatus:
         """For a router: `status_url` gives the depth, but only Ollama knows which models are remote."""
-        client, local = RuntimeClient(self._policy), self._policy.local
+        client, local = self._client(), self._policy.local
         if status.error or not (local.status_url and local.url):
             return status
         if local.runtime == "auto" and self._is_ollama is None:
@@ -51,6 +66,9 @@ class LocalProbe:
         except ProbeFailed as failure:
             return LocalStatus(error=str(failure))
         return self._with_context(replace(ollama, queue_depth=status.queue_depth, warm=status.warm))
+
+    def _client(self) -> RuntimeClient:
+        return RuntimeClient(self._policy, self._last.queue_depth, self._connections)
 
     def _with_context(self, status: LocalStatus) -> LocalStatus:
         # Ollama and LM Studio give it only while the model is loaded.

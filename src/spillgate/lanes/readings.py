@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
-from msgspec.structs import replace
-
 from spillgate.lanes.power import under_power_pressure
 from spillgate.lanes.status import LocalStatus, RemoteStatus
 from spillgate.policy.model import Policy
@@ -15,7 +13,6 @@ LOCAL_FRESH_S = 1.5
 """Polled faster than this, llama-server stops noticing that a client has left."""
 REMOTE_FRESH_S = 5.0
 POWER_FRESH_S = 30.0
-_ROUTER_TIMEOUT_S = 0.3
 _T = TypeVar("_T")
 
 
@@ -41,23 +38,8 @@ class Probes:
     def _read_local(self) -> LocalStatus:
         from spillgate.lanes.local_probe import LocalProbe
 
-        self._local_probe = self._local_probe or LocalProbe(self._policy).read
-        status = self._local_probe()
-        if status.error is None and status.queue_depth is None:
-            return replace(status, queue_depth=self._router_count())
-        return status
-
-    def _router_count(self) -> int | None:
-        """A running router counts the requests that its runtime cannot."""
-        from spillgate.lanes.http import ProbeFailed, fetch
-
-        if self._policy.router_url is None:
-            return None
-        try:
-            count = fetch(f"{self._policy.router}/status", (), _ROUTER_TIMEOUT_S).json().get("queue_depth")
-        except ProbeFailed:
-            return None
-        return count if type(count) is int and count >= 0 else None
+        self._local_probe = self._local_probe or LocalProbe(self._policy).read_with_router
+        return self._local_probe()
 
     def _read_remote(self) -> RemoteStatus:
         from spillgate.lanes.remote_probe import probe_remote

@@ -32,12 +32,9 @@ class RemoteApis:
         if api not in self._bases:
             return url
         parts = urlsplit(url)
-        is_usual = parts.path == "" or any(
-            parts.path in (base.path, base.path.removesuffix("/v1")) for base in self._bases.values()
-        )
-        has_own_path = len(set(self._bases.values())) > 1 and (api == "messages") != (
-            "anthropic" in parts.path
-        )
+        is_usual = any(f"{base.path}/".startswith(f"{parts.path}/") for base in self._bases.values())
+        is_for_another_api = (api == "messages") != ("anthropic" in parts.path)
+        has_own_path = is_for_another_api and len(set(self._bases.values())) > 1
         return parts._replace(path=self._bases[api].path).geturl() if is_usual or has_own_path else url
 
     def key_header(self, api: Api, key: str) -> dict[str, str]:

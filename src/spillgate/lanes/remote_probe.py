@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from spillgate.display import quoted
-from spillgate.lanes.http import Connection, ProbeFailed, Reply, key_from
+from spillgate.lanes.http import Connections, ProbeFailed, Reply, key_from
 from spillgate.lanes.remote_apis import ANTHROPIC_VERSION, RemoteApis, bearer
 from spillgate.lanes.status import RemoteStatus
 from spillgate.policy.model import REMOTE_KEY_VARIABLE, Policy, Remote
@@ -39,7 +39,7 @@ class RemoteProbe:
         self._remote = remote
         self._apis = RemoteApis(remote)
         self._key = key_from(REMOTE_KEY_VARIABLE)
-        self._connection = Connection(local_hosts)
+        self._connections = Connections(local_hosts)
         self._questions = list(self._possible_questions())
         self._last: Reply | None = None
 
@@ -70,7 +70,7 @@ class RemoteProbe:
         ]
 
     def close(self) -> None:
-        self._connection.close()
+        self._connections.close()
 
     def _round_trip_ms(self) -> float:
         statuses = []
@@ -79,6 +79,9 @@ class RemoteProbe:
             if reply.status == 429 or (reply.status >= 500 and reply.status not in _NO_SUCH_PATH):
                 # A busy provider turns single requests away at random.
                 reply, delay_ms = self._ask(question)
+            # A vendor's web site gives its front page for any path.
+            if reply.ok and reply.body.lstrip().startswith(b"<") and not self._remote.probe_url:
+                raise ProbeFailed("the reply is a web page")
             if question.is_answered_by(reply):
                 self._questions = [question, *(other for other in self._questions if other != question)]
                 self._last = reply
@@ -91,7 +94,7 @@ class RemoteProbe:
 
     def _ask(self, question: _Question) -> tuple[Reply, float]:
         self._last, started = None, time.perf_counter()
-        reply = self._connection.fetch(question.url, TIMEOUT_S, question.headers, question.body)
+        reply = self._connections.fetch(question.url, TIMEOUT_S, question.headers, question.body)
         return reply, (time.perf_counter() - started) * 1000
 
     def _possible_questions(self) -> Iterator[_Question]:

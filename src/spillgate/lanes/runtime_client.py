@@ -1,10 +1,11 @@
 """The requests of one probe of the local runtime."""
 
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from spillgate.lanes import gauges
-from spillgate.lanes.http import ProbeFailed, ProbeTimedOut, Reply, fetch, key_from
+from spillgate.lanes.http import Connections, ProbeFailed, ProbeTimedOut, Reply, fetch, key_from
 from spillgate.policy.model import LOCAL_KEY_VARIABLE, Policy
 
 HEALTH_TIMEOUT_S = 3.0
@@ -14,10 +15,12 @@ GAUGE_TIMEOUT_S = 1.5
 class RuntimeClient:
     """Asks for each address once. An address is a path on the runtime's origin, or a whole URL."""
 
-    def __init__(self, policy: Policy, last_depth: int | None = None) -> None:
+    def __init__(
+        self, policy: Policy, last_depth: int | None = None, connections: Connections | None = None
+    ) -> None:
         self.model = policy.local.main_model
         self.base = (policy.local.url or "").rstrip("/")
-        self._local_hosts = policy.local_hosts
+        self._fetch = connections.fetch if connections else partial(fetch, local_hosts=policy.local_hosts)
         self._last_depth = last_depth
         self._replies: dict[str, Reply] = {}
 
@@ -28,7 +31,7 @@ class RuntimeClient:
             key = key_from(LOCAL_KEY_VARIABLE) if is_runtime else None
             headers = {"Authorization": f"Bearer {key}"} if key else {}
             timeout_s = GAUGE_TIMEOUT_S if is_gauge else HEALTH_TIMEOUT_S
-            self._replies[address] = fetch(url, self._local_hosts, timeout_s, headers)
+            self._replies[address] = self._fetch(url, timeout_s=timeout_s, headers=headers)
         return self._replies[address]
 
     def require(self, address: str, or_status: int | None = None) -> Reply:

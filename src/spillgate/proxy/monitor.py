@@ -7,9 +7,10 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from spillgate.lanes.http import Connections
 from spillgate.lanes.local_probe import LocalProbe
 from spillgate.lanes.power import under_power_pressure
-from spillgate.lanes.readings import LOCAL_FRESH_S, POWER_FRESH_S, REMOTE_FRESH_S, Probes
+from spillgate.lanes.readings import LOCAL_FRESH_S, POWER_FRESH_S, REMOTE_FRESH_S
 from spillgate.lanes.remote_probe import RemoteProbe
 from spillgate.lanes.status import LocalStatus, RemoteStatus
 from spillgate.policy.model import Policy
@@ -85,9 +86,11 @@ class Monitor:
     def __init__(self, policy: Policy, settings: Settings, queue: LocalQueue) -> None:
         self._queue = queue
         self._has_local = policy.has_local and not settings.job.no_local
-        self._runtime = LocalProbe(policy)
+        # This holds one of llama-server's threads between probes, and it lets go after 5 s without one.
+        self._connections = Connections(policy.local_hosts)
+        self._runtime = LocalProbe(policy, self._connections)
         # Beside a standing router, an embedded one asks it for the count that Ollama cannot give.
-        self._probe_local = Probes(policy).local if settings.port == 0 else self._runtime.read
+        self._probe_local = self._runtime.read_with_router if settings.port == 0 else self._runtime.read
         self._last_asked = 0.0
         self._probe: RemoteProbe | None = None
         if policy.remote and settings.has_remote_lane(policy):
@@ -107,6 +110,7 @@ class Monitor:
     def stop(self) -> None:
         for poller in (self._local, self._remote, self._power):
             poller.stop()
+        self._connections.close()
         if self._probe:
             self._probe.close()
 
