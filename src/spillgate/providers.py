@@ -7,9 +7,14 @@ from typing import Literal, NamedTuple
 Api = Literal["chat", "responses", "messages"]
 """OpenAI's Chat Completions and Responses, and Anthropic's Messages."""
 Need = Literal[
-    "reasoning_text", "thought_signature", "max_completion_tokens", "plain_schemas", "short_call_ids"
+    "reasoning_text",
+    "thought_signature",
+    "max_completion_tokens",
+    "plain_schemas",
+    "no_patterns",
+    "short_call_ids",
 ]
-"""What a vendor asks of a request beyond its API's usual rules. `proxy/outgoing/` supplies each."""
+"""What a server asks of a request beyond its API's usual rules. `proxy/outgoing/` supplies each."""
 
 APIS: tuple[Api, ...] = ("chat", "responses", "messages")
 API_PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}

@@ -71,7 +71,7 @@ def test_ollama_is_not_left_to_cut_a_prompt_short(site):
     site.policy(local={"runtime": "ollama", "context_tokens": 4000})
     router = site.serve()
     assert router.ask(chat(LONG[:15000])).ruling == ("remote", "exceeds_local_context")
-    held = router.ask(chat(LONG + token()))
+    held = router.ask(chat(f"{LONG[:16500]} {token()}"))
     assert held.status == 400 and b"prompt is too long" in held.body and not site.local.seen
     assert router.ask(chat(token())).status == 200
 

@@ -122,6 +122,7 @@ def test_with_no_local_runtime_what_must_stay_is_refused(site):
     router = site.serve("--no-local", "--surface", "nightly")
     assert router.ask(chat()).ruling == ("remote", "local_cold")
     assert b"far" in router.ask(None, "/v1/models").body
+    assert b"only a batch surface" in router.ask(chat(), f"/sidebar{CHAT}").body
     refused = router.ask(chat(token()))
     assert (refused.status, *refused.ruling) == (403, "refuse", "secret_stays_local")
     assert not site.local.seen and not site.local.probed and len(site.remote.seen) == 1

@@ -5,7 +5,7 @@ import json
 from real_agents import script
 from tiny_model import write_tiny_model
 
-SHELL_TOOL = {"claude": "Bash", "codex": "exec_command", "opencode": "bash"}
+SHELL_TOOL = {"claude": "Bash", "codex": "exec_command", "opencode": "bash", "opencode2": "shell"}
 # ChatML. llama.cpp works out from it how this model writes reasoning and calls. Like Qwen's, it takes only
 # one system message. The prompt ends in a token that names the next step, and the model goes by that alone.
 TEMPLATE = """

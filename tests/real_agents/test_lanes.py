@@ -23,10 +23,15 @@ def test_local_then_remote_then_local(stage, agent, api):
     assert_each_lane_got_only_its_own_reasoning(stage)
 
 
-# Not OpenCode 2: llama.cpp rejects a pattern in one of its tools, with or without a router.
 @pytest.mark.parametrize(
     ("agent", "api"),
-    [("claude", "chat"), ("codex", "responses"), ("opencode", "messages"), ("aider", "messages")],
+    [
+        ("claude", "chat"),
+        ("codex", "responses"),
+        ("opencode", "messages"),
+        ("opencode2", "chat"),
+        ("aider", "messages"),
+    ],
 )
 def test_with_a_real_llama_server(stage, llama, tmp_path, agent, api):
     stage.remote.apis = [api]

@@ -14,10 +14,13 @@ from spillgate.proxy.lane_errors import LaneFault
 from spillgate.proxy.local_queue import LocalQueue
 from spillgate.proxy.monitor import Monitor
 from spillgate.proxy.screening import Screened, Screener
-from spillgate.proxy.token_estimate import MARGIN, is_longer_than
+from spillgate.proxy.token_estimate import is_longer_than
 from spillgate.state.ledger import LedgerError
 from spillgate.state.records import Decision
 from spillgate.state.spending import Spending
+
+_ESTIMATE_MARGIN = 1.25
+"""Code can take this many tokens for each one that is estimated."""
 
 
 class Admitted(NamedTuple):
@@ -96,7 +99,7 @@ class Admission:
         if not (status.context_tokens and request.endpoint.api and request.endpoint.queues):
             return False
         return is_longer_than(
-            status.context_tokens / (MARGIN if status.truncates else 1), request.body, contents
+            status.context_tokens / (_ESTIMATE_MARGIN if status.truncates else 1), request.body, contents
         )
 
     def _decide_and_join(self, request: Incoming, screened: Screened, is_too_long: bool) -> Decision:

@@ -1,7 +1,7 @@
 """What a reply said, as its client got it: its text and tool calls, the state it handed out, its tokens."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from spillgate.providers import Api
 from spillgate.proxy.json_objects import Json, as_object, encode, objects_in
@@ -11,6 +11,12 @@ _ISSUED_KEYS = ("id", "file_id", "signature", "encrypted_content", "data", "thou
 _NOT_ISSUED = ("tools", "input", "instructions", "metadata", "text")
 _CACHE_COUNTS = ("cache_read_input_tokens", "cache_creation_input_tokens")
 _DELTA_FIELDS = {"text": "text", "thinking": "reasoning", "signature": "seal", "partial_json": "arguments"}
+
+
+def completion_tokens(usage: Mapping[str, int]) -> int:
+    """Of a Chat reply. Gemini and xAI count reasoning only in the total."""
+    rest = usage.get("total_tokens", 0) - usage["prompt_tokens"] if "prompt_tokens" in usage else 0
+    return max(usage.get("completion_tokens", 0), rest)
 
 
 class Answer:
@@ -58,7 +64,7 @@ class Answer:
 
     @property
     def output_tokens(self) -> int | None:
-        return self._usage.get("completion_tokens") or self._usage.get("output_tokens")
+        return completion_tokens(self._usage) or self._usage.get("output_tokens")
 
     def _all(self, field: str) -> Iterator[str]:
         return ("".join(part[field]) for part in self._parts.values() if part.get(field))

@@ -19,14 +19,14 @@ from spillgate.proxy.lane_reply import LaneFailed, LaneReply
 from spillgate.proxy.local_client import LocalClient
 from spillgate.proxy.local_queue import LocalQueue
 from spillgate.proxy.monitor import Monitor
-from spillgate.proxy.no_lane import TooLong, TryLater, without_a_local_lane
+from spillgate.proxy.no_lane import NotInItsApi, TooLong, TryLater, without_a_local_lane
 from spillgate.proxy.refusal import Refusal
 from spillgate.proxy.relay import Relay
 from spillgate.proxy.remote_client import RemoteClient
 from spillgate.proxy.report import OnServed, Served
 from spillgate.proxy.screening import Screened, Screener
 from spillgate.proxy.settings import Settings
-from spillgate.proxy.token_estimate import MARGIN, estimated_tokens, is_longer_than
+from spillgate.proxy.token_estimate import estimated_tokens, is_longer_than
 from spillgate.state.ledger import LedgerError
 from spillgate.state.spending import Spending
 
@@ -86,6 +86,9 @@ class Dispatcher:
         except LaneFailed as failure:
             return relay.refuse(Refusal(502, f"the local lane failed: {failure.fault.cause}"), "local")
         except Exception as error:
+            if isinstance(error, NotInItsApi) and request.endpoint.counts_tokens:
+                relay.lane = "local"
+                return relay.respond(web.json_response({"input_tokens": estimated_tokens(screened.contents)}))
             return relay.refuse(Refusal.of(error))
         finally:
             self._finish(relay)
@@ -102,6 +105,11 @@ class Dispatcher:
                     raise TryLater.after(failure.fault) from None
                 relay.notes.append(f"fell back to local: the remote lane failed: {failure.fault.cause}")
                 relay.reason = REMOTE_UNREACHABLE
+            except NotInItsApi as refusal:
+                if not may_stay or relay.request.endpoint.counts_tokens:
+                    raise
+                relay.notes.append(f"stayed local: {refusal}")
+                relay.reason = "pinned_local"
         elif decision.lane == "refuse" or not may_stay:
             raise without_a_local_lane(decision, screened, self._pause_for(relay.request, screened.contents))
         try:
@@ -117,10 +125,10 @@ class Dispatcher:
         waits_for_remote = TryLater(
             "the request is too long for the local model, and the remote is out of reach"
         )
-        if relay.decision.lane == "remote" or relay.decision.reason == REMOTE_UNREACHABLE:
+        if REMOTE_UNREACHABLE in (relay.reason, relay.decision.reason):
             raise waits_for_remote
         # The ledger holds the first decision only, so that one must show that the request may leave.
-        if relay.decision.may_offload:
+        if relay.decision.may_offload and relay.decision.lane != "remote":
             second = await asyncio.to_thread(self._admission.decide, relay.request, screened, True)
             if second.reason == REMOTE_UNREACHABLE:
                 raise waits_for_remote
@@ -130,6 +138,8 @@ class Dispatcher:
                     return await self._offload(relay, screened, may_stay=False)
                 except LaneFailed as failure:
                     raise TryLater.after(failure.fault) from None
+                except NotInItsApi:
+                    relay.lane, relay.reason = "local", "pinned_local"
         relay.notes.append("too long for the local model")
         if too_long.reply is None or self._local is None:
             return relay.respond(too_long.response())
@@ -139,20 +149,8 @@ class Dispatcher:
         remote, request, contents = self._remote, relay.request, screened.contents
         assert remote is not None
         relay.lane = "remote"
-        if not request.endpoint.translates and not remote.speaks(request, contents):
-            return await self._without_its_api(relay, screened, may_stay)
         async with remote.answer_to(request, contents, has_stand_in=may_stay) as reply:
             return await self._pass_on(relay, remote, reply, screened)
-
-    async def _without_its_api(self, relay: Relay, screened: Screened, may_stay: bool) -> web.StreamResponse:
-        """For a path, such as a token count, that the lane's API does not have."""
-        if relay.request.endpoint.counts_tokens:
-            relay.lane = "local"
-            return relay.respond(web.json_response({"input_tokens": estimated_tokens(screened.contents)}))
-        if not may_stay:
-            raise Refusal(404, "the remote has no such path, and there is no local lane")
-        relay.reason = "pinned_local"
-        return await self._serve_locally(relay, screened)
 
     async def _serve_locally(self, relay: Relay, screened: Screened) -> web.StreamResponse:
         local, request, contents = self._local, relay.request, screened.contents
@@ -163,10 +161,8 @@ class Dispatcher:
             raise TryLater("no lane can take this request now (local_probe_failed)")
         local.require_it_stays_here(request, contents)
         relay.lane = "local"
-        if request.endpoint.counts_tokens and not local.speaks(request, contents):
-            return await self._without_its_api(relay, screened, may_stay=True)
         cut_at = status.context_tokens if status.truncates and request.endpoint.translates else None
-        if cut_at and is_longer_than(cut_at * MARGIN, request.body, contents):
+        if cut_at and is_longer_than(cut_at, request.body, contents):
             raise TooLong(tokens=estimated_tokens(contents), context_tokens=cut_at)
         async with self._queue.turn(request), local.reply_to(request, contents) as reply:
             if reply.error and reply.error.is_too_long:

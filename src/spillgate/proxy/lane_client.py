@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -19,6 +20,7 @@ from spillgate.proxy.contents import Contents
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_errors import LaneError, LaneFault
 from spillgate.proxy.lane_reply import TRANSPORT_ERRORS, LaneFailed, LaneReply
+from spillgate.proxy.no_lane import NotInItsApi
 from spillgate.proxy.outgoing.body import (
     Outgoing,
     Receiver,
@@ -28,12 +30,17 @@ from spillgate.proxy.outgoing.body import (
     renamed,
 )
 from spillgate.proxy.outgoing.form import Correction, RequestForm, Sent, correction
-from spillgate.proxy.refusal import Refusal
 
 CONNECT_TIMEOUT_S = 5
 _MOST_CORRECTIONS = 6
 _MOST_FORMS = 64
 _NO_SUCH_PATH = (404, 405, 501)
+# Translation into Chat mends these: an item that llama.cpp's or Ollama's Responses API lacks, and a second
+# system message, which the chat templates of Qwen, Gemma and Mistral refuse.
+_NEEDS_CHAT = re.compile(
+    r"(?i)cannot determine type of 'item'|unknown input item type|system message must be at the beginning"
+    r"|roles must alternate|unexpected (message role|role ')"
+)
 # A shorter key is a placeholder such as "ollama", and an answer may well hold that word.
 _SHORTEST_KEY_IN_ERRORS, _SHORTEST_KEY = 8, 16
 
@@ -85,11 +92,6 @@ class LaneClient(ABC):
         is_renamed = contents.is_object and request.endpoint.api
         return (self._declared.model_for(asked or "") if is_renamed else None) or asked
 
-    def speaks(self, request: Incoming, contents: Contents) -> bool:
-        """Whether the request's own API is served, as far as is known."""
-        api, model = request.endpoint.api, self.model_for(request, contents)
-        return api is None or self._form(api, model).api == api
-
     def masked(self, data: bytes, is_error: bool) -> bytes:
         if len(self._key or "") >= (_SHORTEST_KEY_IN_ERRORS if is_error else _SHORTEST_KEY):
             for spelling in self._key_spellings:
@@ -125,7 +127,10 @@ class LaneClient(ABC):
         if api is None or not contents.is_object:
             return await self._reply(request, contents, None, Outgoing(request.body))
         form = self._form(api, model)
+        no_such_path = NotInItsApi(404, f"the {self.lane} lane has no such path")
         if not request.endpoint.translates:
+            if form.api != api:
+                raise no_such_path
             form = RequestForm(api, takes_bearer_only=form.takes_bearer_only)
         is_lasting = request.endpoint.translates
         lasting = first = form
@@ -138,6 +143,8 @@ class LaneClient(ABC):
             reply.response.close()
             form, is_lasting = corrected.form, is_lasting and corrected.lasts
             lasting = form if is_lasting else lasting
+        if reply.error and reply.error.status in _NO_SUCH_PATH and request.endpoint.counts_tokens:
+            raise no_such_path
         if reply.error is None and lasting != first:
             if len(self._learnt) >= _MOST_FORMS:
                 self._learnt.clear()
@@ -150,23 +157,25 @@ class LaneClient(ABC):
         if passes_as_it_is(api, request.body, contents, receiver):
             return Outgoing(renamed(request.body, contents, receiver.model))
         if receiver.form.api != api and contents.state:
-            raise Refusal(
+            raise NotInItsApi(
                 400, f"this request refers to stored state, and the {self.lane} lane's API keeps none"
             )
         try:
             return await asyncio.to_thread(fitted, api, request.body, contents, receiver)
         except Exception:
-            raise Refusal(400, f"this request cannot be put into the {receiver.form.api} API") from None
+            raise NotInItsApi(400, f"this request cannot be put into the {receiver.form.api} API") from None
 
     def _correction(
         self, request: Incoming, contents: Contents, form: RequestForm, outgoing: Outgoing, error: LaneError
     ) -> Correction | None:
         model = self.model_for(request, contents)
-        if error.status in _NO_SUCH_PATH:
+        apis = self.apis(model)
+        lacks_api = error.status in _NO_SUCH_PATH and apis is None and "model" not in error.words.lower()
+        if lacks_api or _NEEDS_CHAT.search(error.message):
             # Chat is the one API that every server has.
-            is_guess = request.endpoint.translates and self.apis(model) is None and not contents.state
-            lacks_api = is_guess and form.api != "chat" and "model" not in error.words.lower()
-            return Correction(form._replace(api="chat")) if lacks_api else None
+            has_chat = form.api != "chat" and "chat" in (apis or ("chat",))
+            can_move = has_chat and request.endpoint.translates and not contents.state
+            return Correction(form._replace(api="chat")) if can_move else None
         if error.fault() is not None:
             return None
         fields = outgoing.fields or contents.fields

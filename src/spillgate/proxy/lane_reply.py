@@ -110,6 +110,8 @@ class LaneReply:
         if not body.strip():
             raise LaneFailed(LaneFault("an empty reply"))
         self.data = as_object(decode(self.body))
+        if not self.data and response.content_type == "text/html":
+            raise LaneFailed(LaneFault("a web page in place of an answer"))
         if self.data.get("error"):
             self.error = LaneError.of_event(self.data)
 

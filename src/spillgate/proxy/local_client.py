@@ -1,6 +1,5 @@
 """The local lane, as the router calls it."""
 
-import re
 from collections.abc import Callable, Collection
 
 from yarl import URL
@@ -14,9 +13,8 @@ from spillgate.providers import Api
 from spillgate.proxy.contents import Contents, tool_family
 from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.lane_client import LaneClient
-from spillgate.proxy.lane_errors import LaneError
-from spillgate.proxy.outgoing.body import Outgoing, Receiver
-from spillgate.proxy.outgoing.form import Correction, RequestForm
+from spillgate.proxy.outgoing.body import Receiver
+from spillgate.proxy.outgoing.form import RequestForm
 from spillgate.proxy.outgoing.reasoning import ReasoningKey
 from spillgate.proxy.refusal import Refusal
 from spillgate.proxy.screening import Screener
@@ -24,12 +22,6 @@ from spillgate.proxy.screening import Screener
 _MOST_ISSUED = 20_000
 # These take any output limit, and stop when the context is full.
 _STOP_AT_CONTEXT = ("llama.cpp", "ollama")
-# Translation into Chat mends these: an item that llama.cpp's or Ollama's Responses API lacks, and a second
-# system message, which the chat templates of Qwen, Gemma and Mistral refuse.
-_NEEDS_CHAT = re.compile(
-    r"(?i)cannot determine type of 'item'|unknown input item type|system message must be at the beginning"
-    r"|roles must alternate|unexpected (message )?role"
-)
 
 
 class LocalClient(LaneClient):
@@ -80,14 +72,6 @@ class LocalClient(LaneClient):
         status = self._status()
         context = None if status.runtime in _STOP_AT_CONTEXT else status.context_tokens
         return Receiver(model, form, self._own_reasoning, shared_context=context)
-
-    def _correction(
-        self, request: Incoming, contents: Contents, form: RequestForm, outgoing: Outgoing, error: LaneError
-    ) -> Correction | None:
-        has_chat = request.endpoint.translates and "chat" in (self._declared.apis or ("chat",))
-        if form.api != "chat" and has_chat and _NEEDS_CHAT.search(error.message):
-            return Correction(form._replace(api="chat"))
-        return super()._correction(request, contents, form, outgoing, error)
 
     def _own_reasoning(self, keys: Collection[ReasoningKey]) -> set[ReasoningKey]:
         own = {key for key in keys if hash(key.value) in self._issued}

@@ -32,6 +32,10 @@ class TryLater(Refusal):
         return response
 
 
+class NotInItsApi(Refusal):
+    """A lane's API has no such path, or no way to say what the request says."""
+
+
 class TooLong(Exception):
     """For the local model. `reply` is the runtime's own error, if it gives one."""
 
@@ -53,6 +57,8 @@ def without_a_local_lane(decision: Decision, screened: Screened, pause: LaneFaul
         return TryLater(
             f"no lane can take this request now ({cause})", pause.retry_after_s if pause else None
         )
+    if decision.may_offload:
+        return Refusal(403, "there is no local runtime, and only a batch surface offloads for that reason")
     obstacle = "it refers to state that only the remote holds" if screened.pinned == "remote" else None
     return Refusal(
         403, f"this request must stay local ({why(decision)}), and {obstacle or 'there is no local runtime'}"

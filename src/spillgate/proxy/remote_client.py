@@ -1,6 +1,6 @@
 """The remote lane, as the router calls it."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Hashable
 from contextlib import asynccontextmanager
 
 from yarl import URL
@@ -37,17 +37,17 @@ class RemoteClient(LaneClient):
 
     def pause(self, request: Incoming, contents: Contents) -> LaneFault | None:
         """Why the remote is being left alone for such a request, if it is."""
-        return self._back_off.pause(self.model_for(request, contents))
+        return self._back_off.pause(self._limited(request, contents))
 
     @asynccontextmanager
     async def answer_to(
         self, request: Incoming, contents: Contents, has_stand_in: bool
     ) -> AsyncIterator[LaneReply]:
         """An answer, or an error about the request. Whatever else comes is a `LaneFailed`."""
-        model, timeout_s = self.model_for(request, contents), self.silence_timeout_s
+        limited, timeout_s = self._limited(request, contents), self.silence_timeout_s
         if contents.streams:
             # With no other lane, a model that thinks long before its first event gets longer on each retry.
-            tries = 0 if has_stand_in else self._back_off.failures(model)
+            tries = 0 if has_stand_in else self._back_off.failures(limited)
             timeout_s = min(FIRST_EVENT_TIMEOUT_S * 2**tries, timeout_s)
         try:
             async with self.reply_to(request, contents, timeout_s) as reply:
@@ -55,15 +55,19 @@ class RemoteClient(LaneClient):
                     raise LaneFailed(fault)
                 yield reply
         except LaneFailed as failure:
-            self._back_off.failed(model, failure.fault)
+            self._back_off.failed(limited, failure.fault)
             raise
         if reply.late_error and (fault := reply.late_error.fault()):
-            self._back_off.failed(model, fault)
-        elif reply.error is None and request.endpoint.queues:
-            self._back_off.succeeded(model)
+            self._back_off.failed(limited, fault)
+        elif reply.error is None:
+            self._back_off.succeeded(limited)
 
     def apis(self, model: str | None) -> tuple[Api, ...] | None:
         return self._apis.spoken(model) if self._apis.are_known else None
+
+    def _limited(self, request: Incoming, contents: Contents) -> Hashable:
+        """Vendors limit each model apart, and may lack one of several. Counting tokens has its own limit."""
+        return self.model_for(request, contents), request.endpoint.queues
 
     def _url(self, path: str, api: Api | None) -> URL:
         return URL(self._apis.base_url(api or self._first_api)) / path.removeprefix("/v1").lstrip("/")

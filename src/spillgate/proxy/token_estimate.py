@@ -3,8 +3,6 @@
 from spillgate.proxy.contents import Contents
 
 BYTES_PER_TOKEN = 4
-MARGIN = 1.25
-"""How far off the estimate is allowed to be, either way, where being wrong would lose text unnoticed."""
 # A model does not read these as text.
 _NOT_TEXT = frozenset(
     ("signature", "encrypted_content", "data", "image_url", "file_data", "metadata", "client_metadata")

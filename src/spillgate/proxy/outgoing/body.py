@@ -73,7 +73,7 @@ def renamed(body: bytes, contents: Contents, model: str | None) -> bytes:
 def fitted(api: Api, body: bytes, contents: Contents, receiver: Receiver) -> Outgoing:
     """This blocks. It never changes `contents.fields`."""
     form, given = receiver.form, contents.fields
-    fields, translation = _with_history_fitted(api, body, given, receiver), None
+    fields, translation = _with_history_fitted(api, body, contents, receiver), None
     if form.api != api:
         # Imported on first use, which spares most routers a tenth of a second and some memory.
         from spillgate.proxy.translation.request import Translation
@@ -82,6 +82,8 @@ def fitted(api: Api, body: bytes, contents: Contents, receiver: Receiver) -> Out
         fields = translation.request(fields, plain_schemas="plain_schemas" in form.needs)
     if form.needs and isinstance(history := fields.get(_HISTORY[form.api]), list):
         fields = fields | {_HISTORY[form.api]: with_stand_ins(form.api, objects_in(history), form.needs)}
+    if "no_patterns" in form.needs and "tools" in fields:
+        fields = fields | {"tools": _without_patterns(fields["tools"])}
     fields = _with_output_limit(without(fields, *form.omitted), contents, receiver)
     if form.api == "messages" and receiver.is_vendor:
         fields = _with_thinking_fitted(fields, "thinking" in form.omitted)
@@ -114,15 +116,27 @@ def _has_unfit_ids(api: Api, body: bytes, receiver: Receiver) -> bool:
     return is_checked and call_ids.has_unfit_ids(api, body, _accepted_ids(receiver.form))
 
 
-def _with_history_fitted(api: Api, body: bytes, fields: Json, receiver: Receiver) -> Json:
+def _with_history_fitted(api: Api, body: bytes, contents: Contents, receiver: Receiver) -> Json:
+    fields = contents.fields
     history = objects_in(fields.get(_HISTORY[api]))
     if not history:
         return fields
-    choose: Chooser = receiver.choose_reasoning if receiver.form.takes_reasoning else lambda _: set()
-    history = own_reasoning_only(api, history, choose)
+    if contents.reasoning:
+        choose: Chooser = receiver.choose_reasoning if receiver.form.takes_reasoning else lambda _: set()
+        history = own_reasoning_only(api, history, choose)
     if _has_unfit_ids(api, body, receiver):
         history = call_ids.with_fit_ids(api, history, _accepted_ids(receiver.form))
     return fields | {_HISTORY[api]: history}
+
+
+def _without_patterns(node: object) -> object:
+    """A parameter that is itself called `pattern` has an object, so it stays."""
+    if isinstance(node, list):
+        return list(map(_without_patterns, node))
+    if not isinstance(node, dict):
+        return node
+    kept = without(node, "pattern") if isinstance(node.get("pattern"), str) else node
+    return {key: _without_patterns(value) for key, value in kept.items()}
 
 
 def _with_output_limit(fields: Json, contents: Contents, receiver: Receiver) -> Json:

@@ -9,12 +9,14 @@ from spillgate.proxy.lane_errors import LaneError
 LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 LEAST_OUTPUT_TOKENS = 1024
 
-# What each vendor says when a need of its own is not met. A gateway in front of it says the same.
+# What each server says when a need of its own is not met. A gateway in front of it says the same.
 _UNMET: dict[Need, str] = {
     "reasoning_text": r"must be passed back|(missing `?reasoning_content|reasoning_content`? is missing)",
     "thought_signature": r"thought.signature",
     "max_completion_tokens": r"use .max_completion_tokens",
     "plain_schemas": r"function_declarations|input_schema does not support",
+    # llama.cpp makes a grammar of the tools, and takes only some regular expressions.
+    "no_patterns": r"schema conversion failed|is not a 'regex'",
     "short_call_ids": r"tool call id .* length of 9",
 }
 _REFUSED_REASONING = re.compile(
@@ -25,7 +27,7 @@ _REFUSED_REASONING = re.compile(
 _REFUSED_THINKING = re.compile(r"(?i)thinking may not be enabled|expected `thinking`")
 _REFUSED_PARAMETER = re.compile(
     r"(?i)unsupported|not (supported|permitted|allowed)|does(n't| not) support|unknown|unrecognized"
-    r"|deprecated|may only be|cannot both|invalid.value|extra inputs"
+    r"|deprecated|may only be|cannot both|invalid.value|extra inputs|array too long"
 )
 # A request means the same without these. By the words with which an error names each.
 _OPTIONAL = {

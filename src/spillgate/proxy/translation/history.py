@@ -16,6 +16,8 @@ def ready_to_convert(api: Api, fields: Json, tools: Tools) -> Json:
     fields = {name: value for name, value in fields.items() if value is not None and name != "tools"}
     if api == "responses" and isinstance(fields.get("input"), list):
         return fields | {"input": [_ready_item(item, tools) for item in objects_in(fields["input"])]}
+    if api == "messages":
+        return fields | {"messages": list(map(_with_plain_blocks, fields["messages"]))}
     return fields
 
 
@@ -48,6 +50,9 @@ def for_lane(api: Api, body: Json) -> Json:
             messages[-1]["content"] += blocks
         else:
             messages.append(message | {"content": blocks})
+    for message in messages:
+        # Anthropic wants a turn's results before its text.
+        message["content"].sort(key=lambda block: block["type"] != "tool_result")
     # The next turn then reads the whole history from Anthropic's cache, at a tenth of the price.
     for blocks in (body.get("system", []), messages[-1]["content"] if messages else []):
         if blocks and blocks[-1]["type"] != "thinking":
@@ -67,11 +72,31 @@ def _ready_item(item: Json, tools: Tools) -> Json:
     return item
 
 
+def _with_plain_blocks(holder: Json) -> Json:
+    """Of a message or a tool's result. llm-rosetta drops a document that is text, and a search result."""
+    blocks = holder.get("content")
+    if not isinstance(blocks, list):
+        return holder
+    return holder | {"content": [plain for block in blocks for plain in _plain_blocks(block)]}
+
+
+def _plain_blocks(block: Json) -> list[Json]:
+    source = as_object(block.get("source"))
+    if block["type"] != "search_result" and source.get("type") not in ("text", "content"):
+        return [_with_plain_blocks(block)]
+    given = [block.get(key) for key in ("title", "context", "source")]
+    content = source.get("data") or source.get("content") or block.get("content")
+    texts = [{"type": "text", "text": text} for text in (*given, content) if isinstance(text, str)]
+    return [*texts, *objects_in(content)]
+
+
 def _tidied_part(part: Json, target: Api) -> Json | None:
     kind = part.get("type")
     part = without(part, "provider_metadata", "cache_hint")
     if kind == "text":
         return part if part["text"].strip() else None
+    if kind == "refusal":
+        return {"type": "text", "text": part["refusal"]}
     if kind == "tool_call":
         name, arguments = accepted_name(part["tool_name"]), as_object(part.get("tool_input"))
         return part | {"tool_type": "function", "tool_name": name, "tool_input": arguments}

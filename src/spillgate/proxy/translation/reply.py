@@ -3,6 +3,7 @@
 import os
 
 from spillgate.providers import Api
+from spillgate.proxy.answer import completion_tokens
 from spillgate.proxy.json_objects import Json, as_object, encode, objects_in, without
 from spillgate.proxy.translation.converters import CONVERTERS
 from spillgate.proxy.translation.history import SEAL_SEPARATOR
@@ -16,9 +17,9 @@ def whole_reply(lane: Api, client: Api, body: Json, tools: Tools) -> Json:
     ):
         raise ValueError
     neutral = CONVERTERS[lane].response_from_provider(in_usual_spelling(lane, body))
-    choice: Json = next(
-        iter(neutral["choices"]), {"finish_reason": {"reason": "length"}, "message": {"content": []}}
-    )
+    reason = "length" if body.get("status") == "incomplete" else "stop"
+    nothing = {"finish_reason": {"reason": reason}, "message": {"content": []}}
+    choice: Json = next(iter(neutral["choices"]), nothing)
     parts = [part for each in choice["message"]["content"] if (part := _part(each, lane, client, tools))]
     reason = finish_reason(choice["finish_reason"]["reason"], any(p["type"] == "tool_call" for p in parts))
     message = {"role": "assistant", "content": parts}
@@ -49,6 +50,8 @@ def finish_reason(reason: str, has_calls: bool) -> str:
 def usage_for(lane: Api, client: Api, usage: Json) -> Json:
     """Messages counts cached input apart from the rest, and the other two within it."""
     counts = {name: count for name, count in usage.items() if type(count) is int}
+    if lane == "chat":
+        counts["completion_tokens"] = completion_tokens(counts)
     cached = counts.get("cache_read_tokens", 0) + counts.get("cache_creation_tokens", 0)
     prompt = max(counts.get("prompt_tokens", 0) + cached * ((lane == "messages") - (client == "messages")), 0)
     return counts | {"prompt_tokens": prompt, "total_tokens": prompt + counts.get("completion_tokens", 0)}
@@ -63,9 +66,15 @@ def in_usual_spelling(lane: Api, data: Json) -> Json:
             return data | {"type": _SAME_EVENTS[data["type"]]}
         if "output" in data:
             return data | {"output": list(map(_usual_item, objects_in(data["output"])))}
+    if data.get("stop_reason") == "model_context_window_exceeded":
+        return data | {"stop_reason": "max_tokens"}
+    if data.get("type") == "message_delta":
+        return data | {"delta": in_usual_spelling(lane, data["delta"])}
     return data
 
 
+# How Mistral, OpenRouter and DeepSeek end an answer that failed.
+_FAILED = ("error", "insufficient_system_resource")
 _SAME_EVENTS = {
     "response.incomplete": "response.completed",
     "response.reasoning_text.delta": "response.reasoning_summary_text.delta",
@@ -79,19 +88,24 @@ def _usual_item(item: Json) -> Json:
 
 
 def _usual_choice(choice: Json) -> Json:
-    """vLLM, Groq and OpenRouter write `reasoning`. Gemini may give a call no id."""
+    """vLLM, Groq and OpenRouter write `reasoning`. Mistral may give the content in parts."""
+    if choice.get("finish_reason") in _FAILED:
+        raise ValueError
     key = "message" if "message" in choice else "delta"
-    said = as_object(choice.get(key))
-    calls = [
-        call | {"id": f"call_{new_id()}"}
-        if as_object(call.get("function")).get("name") and not call.get("id")
-        else call
-        for call in objects_in(said.get("tool_calls"))
-    ]
-    reasoning = said.get("reasoning_content") or said.get("reasoning") or None
-    return choice | {
-        key: {"role": "assistant"} | said | {"reasoning_content": reasoning, "tool_calls": calls}
-    }
+    said: Json = {"role": "assistant"} | as_object(choice.get(key))
+    said["reasoning_content"] = said.get("reasoning_content") or said.get("reasoning") or None
+    said["tool_calls"] = list(map(_usual_call, objects_in(said.get("tool_calls"))))
+    if isinstance(said.get("content"), list):
+        said["content"] = "".join(part.get("text", "") for part in said["content"])
+    return choice | {key: said}
+
+
+def _usual_call(call: Json) -> Json:
+    """Gemini may give a call no id, and TGI gives its arguments as an object."""
+    function = as_object(call.get("function"))
+    if isinstance(function.get("arguments"), dict):
+        call = call | {"function": function | {"arguments": encode(function["arguments"]).decode()}}
+    return call | {"id": f"call_{new_id()}"} if function.get("name") and not call.get("id") else call
 
 
 def signature_for(item_id: object, encrypted: str) -> str:

@@ -24,7 +24,12 @@ class Translation:
         self._tools = Tools(client, {})
 
     def request(self, fields: Json, plain_schemas: bool = False) -> Json:
-        """`plain_schemas` cuts the tools' schemas down to the part of JSON Schema that Gemini takes."""
+        """`plain_schemas` cuts the tools' schemas down to the part of JSON Schema that Gemini takes.
+
+        Raises ValueError for a request that would not mean the same in the other API.
+        """
+        if fields.get("functions") or (fields.get("n") or 1) > 1:
+            raise ValueError
         self._tools = tools = Tools(self._client, fields)
         with CACHES_LOCK:
             given = CONVERTERS[self._client].request_from_provider(
@@ -52,6 +57,9 @@ class Translation:
         neutral["messages"] = history.tidied(neutral["messages"], self._lane)
         texts = [part["text"] for part in neutral.get("system_instruction", ()) if part["text"].strip()]
         neutral["system_instruction"] = [{"type": "text", "text": "\n\n".join(texts)}] if texts else []
+        if not neutral["messages"]:
+            # Only OpenAI takes a system prompt alone.
+            neutral["messages"] = [{"role": "user", "content": neutral.pop("system_instruction")}]
         functions = self._tools.functions.values()
         neutral["tools"] = [tool if plain_schemas else tool | {"parameters": {}} for tool in functions]
         if name := neutral.get("tool_choice", {}).get("tool_name"):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from spillgate.providers import Api
 from spillgate.proxy.events import DONE, Event, error_event, event_of
-from spillgate.proxy.json_objects import Json, as_object
+from spillgate.proxy.json_objects import Json, as_object, objects_in
 from spillgate.proxy.lane_errors import LaneError
 from spillgate.proxy.translation import reply
 from spillgate.proxy.translation.converters import CONVERTERS
@@ -32,11 +32,12 @@ class StreamTranslation:
         self._reading = CONVERTERS[lane].create_stream_context()
         self._writing = CONVERTERS[client].create_stream_context()
         self._calls: list[_Call] = []
+        self._items: list[Json] = []
         self._usage: Json = {}
         self._reason: str | None = None
         self._block: str | None = None
         self._blocks = 0
-        self._has_started = self._has_ended = False
+        self._has_started = self._has_text = self._has_ended = False
 
     async def of(self, batches: AsyncIterator[list[Event]]) -> AsyncIterator[list[Event]]:
         async for events in batches:
@@ -66,10 +67,9 @@ class StreamTranslation:
         read = CONVERTERS[self._lane].stream_response_from_provider
         for step in read(reply.in_usual_spelling(self._lane, data), self._reading):
             kind = step["type"]
-            if kind == "text_delta" and step["text"]:
-                yield from self._in_block("text", {"type": kind, "text": step["text"]})
-            elif kind == "refusal_delta":
-                yield from self._in_block("text", {"type": "text_delta", "text": step["refusal"]})
+            if kind in ("text_delta", "refusal_delta"):
+                self._has_text = True
+                yield from self._text(step.get("text") or step.get("refusal"))
             elif kind == "reasoning_delta":
                 yield from self._reasoning(step)
             elif kind in ("tool_call_start", "tool_call_delta"):
@@ -80,11 +80,26 @@ class StreamTranslation:
                 self._reason = step["finish_reason"]["reason"]
             elif kind == "stream_start":
                 yield from self._start()
-        item = as_object(data.get("item"))
-        # Some servers send a call's arguments only with the finished item.
-        for call in self._calls if item.get("arguments") else ():
-            if call.id == item.get("call_id"):
-                call.arguments = item["arguments"]
+        if data.get("type") == "response.output_item.done":
+            self._items.append(data["item"])
+        elif output := objects_in(as_object(data.get("response")).get("output")):
+            self._items = output
+
+    def _missed(self) -> Iterator[Json]:
+        """Some Responses servers give a text or a call only in the finished item."""
+        for item in self._items:
+            if item.get("type") == "function_call":
+                call = next((call for call in self._calls if call.id == item["call_id"]), None)
+                if call is None:
+                    self._calls.append(call := _Call(item["call_id"], item["name"], None))
+                call.arguments = item.get("arguments") or call.arguments
+            elif item.get("type") == "message" and not self._has_text:
+                for part in objects_in(item.get("content")):
+                    yield from self._text(part.get("text") or part.get("refusal"))
+
+    def _text(self, text: str | None) -> Iterator[Json]:
+        if text:
+            yield from self._in_block("text", {"type": "text_delta", "text": text})
 
     def _start(self) -> Iterator[Json]:
         if not self._has_started:
@@ -121,6 +136,7 @@ class StreamTranslation:
 
     def _ending(self, reason: str) -> Iterator[Json]:
         yield from self._start()
+        yield from self._missed()
         for index, call in enumerate(self._calls):
             is_free_text = self._tools.is_free_text(call.name)
             arguments = self._tools.free_text_of(call.arguments) if is_free_text else call.arguments or "{}"

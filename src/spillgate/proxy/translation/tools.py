@@ -9,10 +9,12 @@ from spillgate.proxy.json_objects import Json, as_object, decode, objects_in
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 _FREE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+# The client runs these, and only one vendor's models know what to pass them.
+_BUILT_IN = re.compile(r"local_shell|shell|apply_patch|(bash|text_editor|memory|computer)(_.*)?")
 
 
 class Tools:
-    """Plain functions, which every API has. A tool that only one API's vendors know is left out."""
+    """Plain functions, which every API has. A tool that the provider would run is left out."""
 
     def __init__(self, api: Api, fields: Json) -> None:
         self.functions: dict[str, Json] = {}
@@ -50,6 +52,8 @@ class Tools:
         kind = tool.get("type") or "function"
         inner = as_object(tool.get(kind)) or tool
         name, description = inner.get("name"), inner.get("description") or ""
+        if _BUILT_IN.fullmatch(kind):
+            raise ValueError
         if kind not in ("function", "custom") or not isinstance(name, str):
             return
         if namespace:
