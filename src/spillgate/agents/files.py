@@ -33,7 +33,7 @@ _OTHER_FILES = (
     Reader(
         "ci.pipelines",
         r"\.circleci/[^/]+\.ya?ml|\.?azure-pipelines?([._-][^/]*|/.+)?\.ya?ml|\.(azuredevops|pipelines)/.+\.ya?ml"
-        r"|bitbucket-pipelines\.yml",
+        r"|(bitbucket-pipelines|\.drone|\.travis|\.woodpecker(/[^/]+)?|\.buildkite/[^/]+)\.ya?ml",
     ),
 )
 _GIT_HOOKS = r"pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|merge|checkout)"
@@ -42,10 +42,10 @@ TASK_FILES = (
     Reader("tasks.make", r"(GNUm|[Mm])akefile(\.[\w-]+)?|[^/]+\.mk"),
     Reader("tasks.just", r"\.?[Jj]ustfile|[^/]+\.just"),
     Reader("tasks.dockerfile", r"([\w.-]+\.)?(Docker|Container)file([._-][\w.-]+)?(?<!ignore)"),
-    Reader("tasks.script", rf"({_GIT_HOOKS})(\.sh)?|(\.mise-tasks|\.mise/tasks)/.+"),
+    Reader("tasks.script", rf"({_GIT_HOOKS})(\.sh)?|(\.mise-tasks|\.(config/)?mise/tasks)/.+"),
     Reader(
         "tasks.listed",
-        r"package\.json|(\.pre-commit-config|\.?lefthook(-local)?|[Tt]askfile(\.dist)?)\.ya?ml",
+        r"(package|deno|composer)\.json|(\.pre-commit-config|\.?lefthook(-local)?|[Tt]askfile(\.dist)?)\.ya?ml",
     ),
 )
 # A dot-file or a config in a dot-folder, unless it is known to be no agent's.

@@ -1,6 +1,6 @@
 """Regular expressions that tell a file with agent settings from an ordinary one of the same kind."""
 
-from spillgate.agents.registry import TOOLS
+from spillgate.agents.registry import MODEL_PATHS, TOOLS
 from spillgate.providers import VARIABLE_PREFIXES
 
 # Variables with these prefixes mostly belong to something other than a model.
@@ -16,12 +16,17 @@ URL_VARIABLES = (
 AGENT_WORDS = (
     r"(?<![a-z])(ai|llms?|genai|(chat)?gpt\d?|open_?ai|claude|anthropic|codex|gemini|copilot|aider|opencode"
     r"|openhands|ollama|qwen|deepseek|goose|jules|devin|junie|coderabbit|(pr|review|triage|coding)[-_]agent|cursor|openrouter|groq"
-    r"|grok|mistral|kimi|glm|bedrock|droid|kiro|greptile|pullfrog|qodo|cline)(?![a-z])"
+    r"|grok|mistral|kimi|glm|bedrock|droid|kiro|greptile|pullfrog|qodo|cline|kilocode|cagent)(?![a-z])"
 )
 """What the names of agents' actions and scripts hold."""
+_OTHER_KEY_NAMES = (
+    r"claude|claude_code|(lite)?llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen|opencode|cursor|devin|jules"
+    r"|(gh|github)_models"
+)
 MODEL_KEYS = (
-    rf"(?i:(?<![a-z])(?=[a-z]\w{{1,24}}[_-](?:api|key|o?auth|token))({_VENDORS}|claude|claude_code|(lite)?llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen)"
-    r"[_-](api[_-]?(key|token)|key|o?auth[_-]token|token)(?![a-z]))"
+    rf"(?i:(?<![a-z])(?=[a-z]\w{{1,24}}[_-](?:api|key|o?auth|token|secret|bearer))(({_VENDORS}|{_OTHER_KEY_NAMES})"
+    r"[_-](api[_-]?(keys?|token)|key|o?auth[_-]token|token)|(ai|llm)_[a-z]+_api_key"
+    r"|(openai|gemini|groq)_(secret|api)(?![_-])|aws_bearer_token_bedrock)(?![a-z]))"
 )
 HOSTED_MODELS = {
     "bedrock": r"((us|eu|apac|global)\.)?(anthropic\.claude|amazon\.(nova|titan))-",
@@ -61,14 +66,17 @@ CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}({_PACKAGES})"
 EDITOR_MARKER = (
     rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
 )
-COMMAND_MARKER = rf"(?=[a-zI@])((?<![\w.])(?<![\w-]-)|(?<=\\n))({_COMMANDS}|{_PACKAGES})(?![\w./-])"
+COMMAND_MARKER = (
+    rf"(?=[a-zI@])((?<![\w.])(?<![\w-]-)|(?<=\\n))"
+    rf"({_COMMANDS}|{_PACKAGES}|https://\S{{0,200}}({MODEL_PATHS})\S*)(?![\w./-])"
+)
 PROGRAM_MARKER = rf"{MODEL_KEYS}|(?i:{AGENT_WORDS})"
 """What a program that calls a model is sure to hold."""
 CI_MARKERS = (
     MODEL_KEYS,
-    rf"uses\W?:(?i:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}))",
+    rf"uses\W?:(?i:.{{0,200}}({AGENT_WORDS}|{_ACTIONS}|(?<!dependency)[/-]review\b|code-action))",
     rf"[mM](odel|ODEL)\S{{0,60}}[:=].{{0,80}}({_MODELS})|models: *read",
-    "GOOGLE_API_KEY",
+    "GOOGLE_API_KEY|HF_TOKEN",
     r"[ /](ai|llm|gpt)[_-][\w-]{1,40}\.(py|[cm]?[jt]s)\b",
     r"prompt([_-]file)?\W?:",
     rf" (install|add|i) (.{{0,200}}[ '\"])?({_SDKS})(?![\w-])",

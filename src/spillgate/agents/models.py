@@ -4,15 +4,17 @@ Source: get_llm_provider_logic.py and the provider folders of LiteLLM.
 """
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from spillgate import providers
 from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Edit, Role
-from spillgate.agents.markers import HOSTED_MODELS
+from spillgate.agents.markers import HOSTED_MODELS, SDKS
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env, is_unknown
 from spillgate.display import quoted
+from spillgate.policy.hosts import host_of
 
 OPENAI = providers.OPENAI.host
 ANTHROPIC = providers.ANTHROPIC.host
@@ -27,6 +29,10 @@ _MODEL_ONLY_HOSTS = (
     r"models\.(inference\.ai\.azure\.com|github\.ai)|generativelanguage\.googleapis\.com"
     r"|api\.(openai|anthropic|deepseek)\.com|api-inference\.huggingface\.co"
 )
+_DIFF = r"git\b.{0,60}\bdiff\b|\bDIFF\b"
+_IMPORT = r"""\b(import|from|require\()\s*['"]?"""
+_STARTS = r"""['"`]%s(['"],\s*\[?\s*['"]| )(-p|--print|exec)\b"""
+_VENDORS_AGENTS = {"claude": "anthropic", "codex": "openai", "gemini": "gemini"}
 _BARE_NAMES = {
     "anthropic": r"claude",
     "vertex_ai": r"gemini",
@@ -79,6 +85,19 @@ def model_apis_in(text: str) -> list[str]:
         if (providers.provider_at(url[1]) and re.search(_API_PATH, url[0]))
         or re.fullmatch(_MODEL_ONLY_HOSTS, url[1])
     ]
+
+
+def host_called_by(source: str) -> str | None:
+    """The vendor whose API a program's code names, whose SDK it imports, or whose agent it starts."""
+    imported = (name for name, packages in SDKS.items() if re.search(rf"{_IMPORT}({packages})\b", source))
+    started = (vendor for name, vendor in _VENDORS_AGENTS.items() if re.search(_STARTS % name, source))
+    return next(chain(map(host_of, model_apis_in(source)), map(default_host, (*imported, *started))), None)
+
+
+def sends_changes(name: str, source: str) -> bool:
+    """Whether a program shows a hosted model a diff or a commit, which an application has no reason to do."""
+    is_about_changes = re.search(r"(?<!p)review|commit", name) or re.search(_DIFF, source)
+    return bool(is_about_changes and host_called_by(source))
 
 
 def router_base(configs: Configs, host: str | None) -> str | None:

@@ -35,6 +35,8 @@ class Reader(NamedTuple):
     """Variables that show the tool to be in use."""
     command: str = NEVER
     """The start of a command line. Where other programs share its name, the arguments tell them apart."""
+    program: str = ""
+    """The name of its command, if `command` asks for arguments as well."""
     package: str = NEVER
     """Its packages, container images and installers."""
     action: str = NEVER

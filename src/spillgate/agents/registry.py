@@ -88,7 +88,8 @@ TOOLS = (
         files=r"\.crush/crush\.json|\.?crush(rc|\.json)",
         home=(".config/crush/crush.json", ".config/crush/crushrc", ".local/share/crush/crush.json"),
         keys="providers|models|mcp|lsp|options|permissions|tools|hooks|env",
-        command="crush (.* )?run",
+        command="crush (.* )?(run|--yolo)",
+        program="crush",
         package="@charmland/crush",
     ),
     Reader(
@@ -98,7 +99,8 @@ TOOLS = (
         home=(".config/goose/config.yaml",),
         variables=r"GOOSE_(\w+_)?PROVIDER",
         command=r"goose (session|run (.* )?(-[ti]|--(text|instructions|recipe|no-session|provider)\S*))",
-        package=r"ghcr\.io/(block|aaif-goose)/goose",
+        program="goose",
+        package=r"ghcr\.io/(block|aaif-goose)/goose|https://github\.com/(block|aaif-goose)/goose/releases/\S+",
     ),
     Reader(
         "tools.openhands",
@@ -144,7 +146,8 @@ TOOLS = (
     Reader(
         "tools.copilot",
         command=r"(gh )?copilot (?!(app|env|svc|job|task|pipeline|deploy|init) )(.* )?"
-        r"(-p|--prompt\S*|--allow-(all|tool)\S*|--yolo|suggest|explain)",
+        r"(-[pi]|--prompt\S*|--allow-(all|tool)\S*|--yolo|suggest|explain)",
+        program="copilot",
         package=r"@github/copilot|https://gh\.io/copilot-install",
     ),
     Reader(
@@ -152,12 +155,13 @@ TOOLS = (
         files=r"\.pi/(agent/)?(settings|models)\.json",
         home=(".pi/agent/settings.json", ".pi/agent/models.json"),
         command=r"pi (.* )?(-p|--print|--provider|--model)",
+        program="pi",
         package=r"@[\w-]+/pi-coding-agent",
     ),
     Reader(
         "tools.taskmaster",
         files=r"\.taskmaster/config\.json|\.taskmasterconfig",
-        command=r"task-master (parse-prd|expand|research|analyze-complexity|add-task|update(-\w+)?)",
+        command=r"task-master(-ai)? (parse-prd|expand|research|analyze-complexity|add-task|update(-\w+)?)",
     ),
     Reader(
         "tools.openclaw",
@@ -171,6 +175,7 @@ TOOLS = (
         files=r"\.vibe/config\.toml",
         home=(".vibe/config.toml",),
         command=r"vibe (.* )?(-p|--prompt)",
+        program="vibe",
         package=r"mistral-vibe|https://mistral\.ai/vibe/install\.sh",
     ),
     Reader(
@@ -190,11 +195,12 @@ TOOLS = (
         files=r"\.factory/(settings(\.local)?|config)\.json",
         home=(".factory/settings.json",),
         command="droid exec",
+        program="droid",
         package=r"https://app\.factory\.ai/cli",
         action=r"factory-ai/droid-[\w/-]+",
     ),
     Reader("tools.ollama", command=r"ollama (run|launch|pull)"),
-    Reader("tools.llm", command=r"llm (prompt|(.* )?(-m|--model|-s|--system))"),
+    Reader("tools.llm", command=r"llm( prompt| (.* )?(-[mst]|--model|--system)|(?= ['\"$<>])( \S+)?)"),
     Reader(
         "tools.http_call", command=rf"(curl|wget|https?|Invoke-(RestMethod|WebRequest)) .*({MODEL_PATHS})\S*"
     ),

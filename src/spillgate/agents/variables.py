@@ -59,7 +59,8 @@ class Env(dict[str, Setting]):
         is_set = bool(self[name]) if operator.startswith(":") else name in self
         if operator.endswith("+"):
             return operand if is_set else ""
-        if is_set:
+        # A value that cannot be seen may be empty, and then a URL that is given as the default applies.
+        if is_set and not (operand.startswith("https://") and self[name].text.startswith("${")):
             return self[name].text
         return operand if operator.endswith(("-", "=")) else unknown(name)
 

@@ -8,6 +8,7 @@ _WRAPPERS = {
     r"sudo|doas": "-u -g -p -C -D --user --group",
     r"env|cross-env": "-u -C --unset --chdir",
     r"exec|time|nohup|command|builtin|stdbuf|unbuffer|setsid|retry|xvfb-run|bundle exec": "",
+    r"caffeinate|tini|dumb-init": "",
     r"nice": "-n",
     r"xargs": "-I -n -P -d -L -a",
     r"g?timeout": "-s -k --signal --kill-after",

@@ -28,7 +28,10 @@ _VARIABLES = {
 }
 _OPTIONS = {"settings": "--settings", "model": "--model", "mcp_config": "--mcp-config"}
 _NOT_AN_AGENT = r"setup|install|lint|validat|cache|sync|publish|deploy|release(?!.?notes)|docker"
-_TASK_WORDS = r"model|prompt|api_?key|provider|(?<!p)review|summar|translat|triage|commit|label|notes"
+_TASK_WORDS = (
+    r"model|prompt|api_?key|provider|(?<!p)review|summar|translat|triage|commit|label|notes|agent|code-action"
+)
+_KEYED_WORK = r"^\S*((?<!p)review|code-action)\S* .*api_key"
 _HANDS_KEYS_ON = (
     r"ssh|scp|vercel|netlify|heroku|wrangler|flyctl|terraform|pulumi|helm|azure/|aws-|cloud|envfile"
 )
@@ -99,7 +102,8 @@ def _third_party(launch: Launch, inputs: Env, own_env: Env, name: str) -> Iterat
     inherited = _lower_case(launch.env if is_named else Env())
     values = given.overlaid(inherited, given).items()
     keys = [key if re.fullmatch(MODEL_KEYS, key) else model_key(key, value) for key, value in values if value]
-    is_asked = has_prompt or (is_named and re.search(_TASK_WORDS, " ".join([title, *given])))
+    words = " ".join([title, *given])
+    is_asked = has_prompt or (is_named and re.search(_TASK_WORDS, words)) or re.search(_KEYED_WORK, words)
     if not (any(keys) or is_asked or host_of_model(model.text)):
         return
     provider = given.first(*(key for key in given if key.endswith("provider"))).text

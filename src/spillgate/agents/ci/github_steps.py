@@ -12,7 +12,7 @@ from spillgate.agents.scripts.commands import cover_of, covers_checkout
 from spillgate.agents.scripts.follow import follow_script
 from spillgate.agents.scripts.programs import Program
 from spillgate.agents.scripts.relevance import leads_to_agent
-from spillgate.agents.scripts.shell import Call, Shell
+from spillgate.agents.scripts.shell import Invocation, Shell
 from spillgate.agents.scripts.trace import Start, Trace, router_variables
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env, assignment, unknown
@@ -114,7 +114,7 @@ class Steps:
         text = re.sub(r"^\$\{\{\s*github\.workspace\s*\}\}", ".", working_directory.text)
         return f"{join('', text)}/".removeprefix(f"{self.root}/").rstrip("/")
 
-    def _record_writes(self, step: Setting, calls: list[Call]) -> None:
+    def _record_writes(self, step: Setting, calls: list[Invocation]) -> None:
         """What the script appends to GITHUB_ENV and GITHUB_OUTPUT."""
         outputs: dict[str, list[tuple[str, Cover]]] = {}
         for call in (call for call in calls if call.words[0].text == "echo" and "=" in call.words[-1].text):

@@ -1,4 +1,4 @@
-"""CircleCI, Azure Pipelines and Bitbucket Pipelines: their commands, and the variables around them."""
+"""CircleCI, Azure Pipelines and other YAML pipelines: their commands, and the variables around them."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from spillgate.agents.variables import Env
 
 def destinations(launch: Launch) -> Iterator[Destination]:
     configs, path = launch.configs, launch.at.path
-    # Each of the three has a word by which a pipeline asks for a machine of one's own.
+    # The words by which Bitbucket, CircleCI and Azure ask for a machine of one's own.
     is_own = configs.mentions(path, r"self\.hosted|resource_class: *\S+/|pool:\s*(name:|(?!vmImage)\w)")
     trace = Trace(configs, "", System.OTHER_CI, frozenset(["HEAD"]), is_hosted=not is_own)
     yield from follow_keyed(trace, configs.load(path, "yaml"), Env(), "")

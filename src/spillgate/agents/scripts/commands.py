@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from spillgate.agents.scripts.clearance import Cover
-from spillgate.agents.scripts.shell import Call
+from spillgate.agents.scripts.shell import Invocation
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import assignments
 from spillgate.documents.wrappers import program, wrapped_at
@@ -23,7 +23,7 @@ def line_of(words: tuple[Setting, ...]) -> str:
     return " ".join([program(words[0].text), *arguments]).replace("\n", " ") if words else ""
 
 
-def unwrapped(call: Call) -> Call:
+def unwrapped(call: Invocation) -> Invocation:
     """The call without the commands that only start another: `sudo`, `env`, `npx` and the like."""
     start = wrapped_at(texts(call.words))
     given = assignments(word for word in call.words[:start] if re.match(r"[\w.]+=", word.text))
@@ -36,12 +36,12 @@ def covers_checkout(paths: list[str], leaves_out: bool) -> Cover:
     return Cover.CHECKOUT if whole else Cover.SOME_FILES
 
 
-def cover_of(calls: tuple[Call, ...]) -> Cover:
+def cover_of(calls: tuple[Invocation, ...]) -> Cover:
     """What has been cleared once all of `calls` have succeeded."""
     return max(map(_route_cover, map(unwrapped, calls)), default=Cover.NOTHING)
 
 
-def _route_cover(call: Call) -> Cover:
+def _route_cover(call: Invocation) -> Cover:
     arguments = [word.text for word in call.words[2:]]
     flags = {argument.partition("=")[0] for argument in arguments}
     # With --jobs, exit 0 says only that every job was decided.

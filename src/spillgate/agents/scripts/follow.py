@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from spillgate.agents.markers import MODEL_KEYS
-from spillgate.agents.reader import Reader
-from spillgate.agents.registry import TOOLS, reader_of_package
+from spillgate.agents.registry import reader_of_package
 from spillgate.agents.scripts.clearance import Cover, System
 from spillgate.agents.scripts.commands import cover_of, line_of, texts, unwrapped
+from spillgate.agents.scripts.launchers import DOCKER_OPTIONS, reader_of_command, started_by
 from spillgate.agents.scripts.programs import Program, Step, is_routine, model_access
 from spillgate.agents.scripts.relevance import PROGRAM_ENDING, leads_to_agent
-from spillgate.agents.scripts.shell import Call, Shell
+from spillgate.agents.scripts.shell import Invocation, Shell
 from spillgate.agents.scripts.trace import Start, Trace, router_variables
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import assignments
@@ -19,37 +19,38 @@ from spillgate.documents.shell import parse_shell
 from spillgate.documents.wrappers import after_options, inline_script, program
 
 _SENDS_NOTHING = (
-    r"(?!gh )\S+ (--version|-[vVh]$|--show-repo-map|(\S+ )?--help|version|help|update|upgrade|install|mcp"
+    r"(?!gh )\S+ (--version|-[vVh]$|--show-repo-map|--upgrade|--install-main-branch"
+    r"|(\S+ )?--help|version|help|update|upgrade|install|mcp"
     r"|plugins?|config|login|logout|auth|doctor|extensions?|setup-token|(--list-)?models|features"
-    r"|completion|skills?)( |$)"
+    r"|completion|skills?|agents$|setup|init|status|uninstall)( |$)"
 )
 _INSTALLS = r"(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|gem|brew)( \S+){0,3} (i|install|add) |(curl|wget) "
 _POSTS_WITH_A_KEY = rf"curl (?=.* (-d|--data|--json))(?=.*(?i:bearer|api-key:|[?&]key=) ?\S*{MODEL_KEYS})"
 _CLONES = r"(git( -\S+| [^-\s]\S*){0,4} clone|gh (repo clone|pr checkout))\b"
 _MODEL_SERVERS = r"ollama |llama-server|vllm serve|lms server|docker model "
 _SHELLS = r"(ba|z|da)?sh"
-_INTERPRETERS = rf"(node|bun( run)?|deno run|tsx|ts-node|python[\d.]*|ruby|php|go run|pwsh|{_SHELLS})"
+_INTERPRETERS = (
+    rf"(node|bun( run)?|deno run|tsx|ts-node|python[\d.]*|ruby|php|go run|java -jar|pwsh|{_SHELLS})"
+)
 _TASK_RUNNERS = r"(make|just|task|mise run|(npm|pnpm|yarn) run|pnpm|yarn|cargo run|dotnet run)"
 _PLAIN_COMMANDS = r"echo|printf|cat|git|gh|jq|grep|sed|awk|cp|mv|rm|mkdir|ls|cd|test|export|tee|command|which"
-_DOCKER_OPTIONS = (
-    "-e -v -w -u -p -h -l -m --env --env-file --volume --workdir --user --publish --name --network --net"
-    " --entrypoint --mount --platform --add-host --gpus --hostname --label --memory --cap-add --restart"
-)
 
 
-def follow_script(trace: Trace, shell: Shell, source: Setting, cover: Cover, errexit: bool) -> list[Call]:
+def follow_script(
+    trace: Trace, shell: Shell, source: Setting, cover: Cover, errexit: bool
+) -> list[Invocation]:
     """Follows a script that stands in a config as `source`, and returns its commands."""
     calls = _calls(shell, source, errexit)
     follow_calls(trace, calls, cover)
     return calls
 
 
-def follow_calls(trace: Trace, calls: list[Call], cover: Cover, is_wrapped: bool = False) -> None:
+def follow_calls(trace: Trace, calls: list[Invocation], cover: Cover, is_wrapped: bool = False) -> None:
     for call in calls:
         _follow(trace, call, cover, is_wrapped)
 
 
-def _calls(shell: Shell, source: Setting, errexit: bool, is_word: bool = False) -> list[Call]:
+def _calls(shell: Shell, source: Setting, errexit: bool, is_word: bool = False) -> list[Invocation]:
     """`source` is a config's value, lines of a file (it has no node), or a word of another script."""
     node = None if is_word else source.node
     written = shell.configs.text(source.path)[node.start : node.end] if node else ""
@@ -71,7 +72,7 @@ def _calls(shell: Shell, source: Setting, errexit: bool, is_word: bool = False) 
     return []
 
 
-def _follow(trace: Trace, written: Call, cover: Cover, is_wrapped: bool) -> None:
+def _follow(trace: Trace, written: Invocation, cover: Cover, is_wrapped: bool) -> None:
     call, cover = unwrapped(written), max(cover, cover_of(written.after))
     first, line = call.words[0], line_of(call.words)
     clearance = trace.clearance(first.with_text(program(first.text)), cover)._replace(is_wrapped=is_wrapped)
@@ -85,7 +86,7 @@ def _follow(trace: Trace, written: Call, cover: Cover, is_wrapped: bool) -> None
         _container(trace, call, cover)
     elif (index := inline_script(texts(call.words))) is not None:
         _inline(trace, call, call.words[index], cover, is_wrapped)
-    elif reader := _reader_of_command(first, line):
+    elif reader := reader_of_command(trace.configs, call.words):
         trace.named.add(reader)
         if not re.match(_SENDS_NOTHING, line):
             trace.run(reader, start)
@@ -100,9 +101,11 @@ def _follow(trace: Trace, written: Call, cover: Cover, is_wrapped: bool) -> None
     elif not re.fullmatch(_PLAIN_COMMANDS, clearance.step.text):
         is_module = texts(written.words[: -len(call.words)])[-1:] == ["-m"]
         _program(trace, call, start, is_module or is_wrapped)
+        for words in started_by(trace.configs, call.words):
+            _follow(trace, call._replace(words=words), cover, is_wrapped=False)
 
 
-def _spillgate_run(trace: Trace, call: Call, cover: Cover) -> None:
+def _spillgate_run(trace: Trace, call: Invocation, cover: Cover) -> None:
     words = texts(call.words[:-1])
     options = words[: words.index("--")] if "--" in words else words[:-1]
     inner = call._replace(words=call.words[len(options) + 1 :])
@@ -115,15 +118,7 @@ def _spillgate_run(trace: Trace, call: Call, cover: Cover) -> None:
         _follow(trace, inner._replace(env=env), cover, is_wrapped=True)
 
 
-def _reader_of_command(first: Setting, line: str) -> Reader | None:
-    # A program that the repository builds is its own, whatever it is called.
-    if re.match(r"(\./)?(bin|build|target|dist|out)/|\./[\w-]+$", first.text):
-        return None
-    by_name = (reader for reader in TOOLS if re.match(rf"({reader.command})( |$)", line))
-    return next(by_name, None) or (None if "://" in first.text else reader_of_package(first.text))
-
-
-def _note_written_files(trace: Trace, call: Call) -> None:
+def _note_written_files(trace: Trace, call: Invocation) -> None:
     """A config that a script writes counts for the agents that it starts afterwards."""
     name, *arguments = texts(call.words)
     text = {"cat": call.command.here_text, "echo": " ".join(arguments)}.get(name)
@@ -132,8 +127,8 @@ def _note_written_files(trace: Trace, call: Call) -> None:
         trace.written[path] = call.env.expand(call.words[0].with_text(f"{text}\n".lstrip()))
 
 
-def _container(trace: Trace, call: Call, cover: Cover) -> None:
-    index = after_options(texts(call.words), 2, _DOCKER_OPTIONS)
+def _container(trace: Trace, call: Invocation, cover: Cover) -> None:
+    index = after_options(texts(call.words), 2, DOCKER_OPTIONS)
     pairs = zip(call.words[:index], call.words[1:], strict=False)
     env = call.env.define(assignments(word for flag, word in pairs if flag.text in ("-e", "--env")))
     for position, word in enumerate(call.words):
@@ -151,14 +146,14 @@ def _container(trace: Trace, call: Call, cover: Cover) -> None:
         _follow(trace, call._replace(words=call.words[index + 1 :], env=env), cover, is_wrapped=False)
 
 
-def _inline(trace: Trace, call: Call, script: Setting, cover: Cover, is_wrapped: bool) -> None:
+def _inline(trace: Trace, call: Invocation, script: Setting, cover: Cover, is_wrapped: bool) -> None:
     with trace.configs.following(script.path, f"{script.line} {script.text}") as may_follow:
         shell = Shell(trace.configs, call.env, call.folder)
         calls = _calls(shell, script, errexit=False, is_word=True) if may_follow else []
         follow_calls(trace, calls, cover, is_wrapped)
 
 
-def _program(trace: Trace, call: Call, start: Start, is_own: bool) -> None:
+def _program(trace: Trace, call: Invocation, start: Start, is_own: bool) -> None:
     """Any other command: a shell script of the repository, its other code, or somebody else's tool."""
     configs, line, words = trace.configs, line_of(call.words), texts(call.words)
     runner = re.match(rf"({_INTERPRETERS}|{_TASK_RUNNERS})( |$)", line)

@@ -13,8 +13,20 @@ from spillgate.agents.scripts.trace import Trace
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env, unknown, variables_in
 
-_SCRIPT_KEYS = ("run", "command", "script", "bash", "pwsh", "powershell", "entry", "cmd", "cmds")
-_VARIABLE_KEYS = ("variables", "environment", "env")
+_SCRIPT_KEYS = (
+    "run",
+    "command",
+    "script",
+    "bash",
+    "pwsh",
+    "powershell",
+    "entry",
+    "cmd",
+    "cmds",
+    "commands",
+    "sh",
+)
+_VARIABLE_KEYS = ("variables", "vars", "environment", "env")
 # Azure's $(NAME), CircleCI's << NAME >>, and the {{NAME}} of Task and mise.
 _TEMPLATE = r"\$\(([\w.]+)\)|<< *([\w.-]+) *>>|\$?\{\{ *\.?([\w.]*)[^{}]*\}\}"
 

@@ -13,9 +13,11 @@ from spillgate.agents.models import (
     ANTHROPIC,
     OPENAI,
     default_host,
+    host_called_by,
     host_of_key,
     host_of_model,
     model_apis_in,
+    sends_changes,
 )
 from spillgate.agents.setting import Setting
 from spillgate.agents.variables import Env, as_written, is_unknown
@@ -24,7 +26,7 @@ from spillgate.policy.hosts import host_of
 
 _Start = TypeVar("_Start")
 _WORK_ON_TEXT = r"(?i:(?<!p)review|summar|translat|triage|generate[_-]tests)"
-_MODEL_WORK = rf"(?i:{AGENT_WORDS}|(?<!ssh-)agent|--model|--prompt)|{_WORK_ON_TEXT}"
+_MODEL_WORK = rf"(?i:{AGENT_WORDS}|(?<!ssh-)agent|--model|prompt|lingo)|{_WORK_ON_TEXT}"
 # Tests, builds and deployments are given keys too, for the application and not for the repository's text.
 ROUTINE_WORK = (
     r"(?i:(?<![a-z])(py|vi|unit)?tests?(?![a-z])|(?<![a-z])(spec|e2e|smoke|integration|coverage|jest|playwright"
@@ -89,7 +91,9 @@ class Program(NamedTuple):
         has_access = given or supplies.hosts
         if is_routine(self.name):
             return Evidence.NONE
-        if model_apis_in(source) and (has_access or "prompt" in source.lower()):
+        if sends_changes(self.name, source) or (
+            model_apis_in(source) and (has_access or "prompt" in source.lower())
+        ):
             return Evidence.CODE_NAMES_THE_API
         is_unseen_file = self.is_file and self.source is None
         fits = is_unseen_file or re.search(_MODEL_WORK, self.name) or re.search(PROGRAM_MARKER, source)
@@ -109,6 +113,7 @@ class Program(NamedTuple):
             reasons = keyed or [(host, "its code calls that host") for host in written]
         elif not given and (supplies.serves_a_model or re.search(_LOCAL_MODEL, source)):
             return
+        reasons = reasons or [(host_called_by(source), "its code calls that host")]
         shared = {name for names in _SDK_VARIABLES.values() for name in names}
         own = [name for name in env if name not in shared and re.fullmatch(_URL_VARIABLE, name)]
         tool = f"The program {quoted(self.name.partition(' ')[0])}"
@@ -121,7 +126,7 @@ class Program(NamedTuple):
     def _access(self) -> dict[str, tuple[str | None, str]]:
         references = " ".join(re.findall(r"\$\{\w+\}", self.line))
         access = model_access(self.env.overlaid({_IN_LINE: Setting(text=references)}))
-        if access or not re.search(AGENT_WORDS, self.name):
+        if access or not re.search(AGENT_WORDS if "HF_TOKEN" not in self.env else _MODEL_WORK, self.name):
             return access
         # For a program that is named after AI, a key of any name is taken to be a model's.
         keys = (

@@ -4,11 +4,12 @@ import re
 
 from spillgate.agents.configs import Configs, join
 from spillgate.agents.markers import CI_MARKERS, COMMAND_MARKER, VARIABLE_MARKER
-from spillgate.agents.models import model_apis_in
+from spillgate.agents.models import model_apis_in, sends_changes
 
 PROGRAM_ENDING = r"\.(py|[cm]?[jt]s|rb|go|php|ps1)"
 _SCRIPTS = r"(?=[\w./])(?<![\w./])(?<!\w-)(?:[\w./-]+\.(?:sh|bash)\b|\.?[\w-]*(?:/\.?[\w-]+)+(?![\w./-]))"
 _CI_PARTS = rf"(?=[\w./])(?<![\w./-])(?:[\w./-]+(?:\.ya?ml|{PROGRAM_ENDING})\b|\./(?![\w.]))"
+_TASK_PARTS = rf"(?=[\w./])(?<![\w./-])[\w./-]+{PROGRAM_ENDING}\b"
 
 
 def leads_to_agent(configs: Configs, path: str, *, in_ci: bool = True) -> bool:
@@ -17,14 +18,15 @@ def leads_to_agent(configs: Configs, path: str, *, in_ci: bool = True) -> bool:
     seen, pending = {path}, [path]
     while pending:
         current = pending.pop()
+        text = configs.glance(current)
         if re.search(rf"{PROGRAM_ENDING}$", current):
-            if model_apis_in(configs.glance(current)):
+            if (in_ci and model_apis_in(text)) or sends_changes(current, text):
                 return True
             continue
-        if any(configs.mentions(current, marker) for marker in markers):
+        if any(configs.mentions(current, marker) for marker in markers) or sends_changes(current, text):
             return True
-        references = re.finditer(f"{_CI_PARTS}|{_SCRIPTS}" if in_ci else _SCRIPTS, configs.glance(current))
-        names = {reference[0].strip("/") for reference in references}
+        references = re.finditer(f"{_CI_PARTS if in_ci else _TASK_PARTS}|{_SCRIPTS}", text)
+        names = {re.sub(r"^/(\.\./)*", "", reference[0]).strip("/") for reference in references}
         near = {join(folder, name) for name in names for folder in ("", current.rpartition("/")[0])}
         actions = {join(name, file) for name in near if in_ci for file in ("action.yml", "action.yaml")}
         pending += filter(configs.may_be_code, sorted((near | actions) - seen))

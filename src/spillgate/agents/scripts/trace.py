@@ -10,7 +10,7 @@ from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination
 from spillgate.agents.environments.effects import shared_variables
 from spillgate.agents.launch import Launch
-from spillgate.agents.models import ANTHROPIC, OPENAI
+from spillgate.agents.models import ANTHROPIC, OPENAI, sends_changes
 from spillgate.agents.reader import Reader
 from spillgate.agents.scripts.clearance import Clearance, Cover, Form, System
 from spillgate.agents.scripts.programs import Program, Step, Supplies, likely_callers
@@ -76,12 +76,15 @@ class Trace:
 
     def run_own_code(self, start: Start, may_start_agents: bool) -> None:
         """The repository's own program may start any agent that is installed by now."""
-        self._starters |= dict.fromkeys(self.installed if may_start_agents else (), start)
+        if may_start_agents and self.system is not System.TASK:
+            self._starters |= dict.fromkeys(self.installed, start)
         self.notice(start.env, start.clearance.cover)
 
     def run_program(self, program: Program, start: Start) -> None:
         """Whether it calls a model is told at the job's end, by comparison with the others."""
-        self._programs.append((program, start))
+        # A developer's tasks also start the application, so there a key or an SDK shows nothing.
+        if self.system is not System.TASK or sends_changes(program.name, program.source or ""):
+            self._programs.append((program, start))
 
     def notice(self, env: Env, cover: Cover) -> None:
         """Variables matter even where the program that reads them is not known."""
@@ -108,8 +111,6 @@ class Trace:
         self._found += (self._kept(each, clearance._replace(can_be_routed=can_be_routed)) for each in found)
 
     def finish(self) -> list[Destination]:
-        if self.system is System.TASK:
-            return self._found
         # An agent that is installed but never named is taken to be started by the job's last program.
         for reader, start in self._starters.items():
             if reader not in self.named:

@@ -12,8 +12,8 @@ from spillgate.agents.tasks.lines import logical_lines, recipes, variable
 from spillgate.agents.variables import Env, unknown
 
 _ASSIGNMENT = r"(export +)?([\w-]+) *:= *(.*)"
-# A plain string, or the default in env("NAME", "default").
-_VALUE = r"""(?:env\w*\([^,]*, *)?(["'])(.*?)\1\)?\s*(#.*)?"""
+# A plain string, a program in require("name"), or the default in env("NAME", "default").
+_VALUE = r"""(?:env\w*\([^,]*, *|require\(|which\()?(["'])(.*?)\1\)?\s*(#.*)?"""
 _PARAMETER = r"""([\w-]+)=["']([^"']*)"""
 
 

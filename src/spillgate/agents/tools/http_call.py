@@ -11,5 +11,6 @@ from spillgate.agents.registry import MODEL_PATHS
 def destinations(launch: Launch) -> Iterator[Destination]:
     advice = f"Call the router instead, at {launch.configs.router}/v1."
     for argument in launch.args:
-        if re.match(rf"(?=https?://|\$\{{)\S*({MODEL_PATHS})", argument.text):
-            yield Destination(launch.at.text, launch.at, argument, advice=advice)
+        url = argument.with_text(argument.text.removeprefix("--url="))
+        if re.match(rf"(?=https?://|\$\{{|api\.)\S*({MODEL_PATHS})", url.text):
+            yield Destination(launch.at.text, launch.at, url, advice=advice)

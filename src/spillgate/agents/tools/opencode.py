@@ -56,6 +56,7 @@ class _OpenCode:
             launch.inline(launch.env["OPENCODE_CONFIG"]),
         )
         self.providers = self.config["provider"].entries() | self.config["providers"].entries()
+        # Source: opencode.ai/docs/policies. The key under `experimental` is the older one.
         rules = [*self.config["experimental", "policies"], *self.config["policies"]]
         self.rules = [rule for rule in rules if rule["action"].text == "provider.use"]
 
