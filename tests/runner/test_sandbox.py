@@ -228,3 +228,12 @@ def test_a_parked_job_is_still_sandboxed_when_it_is_drained(project, site):
     assert project.run("run", ".", *JOB, "--prompt", PUBLIC, "--", "ls").returncode == 75
     site.remote.probe_status = 200
     assert project.run("queue", "drain").stdout.split() == ["src", "turn_deadline.json"]
+
+
+def test_the_copys_repository_is_sound(project):
+    sizes = {f"data/{size}.txt": "a\n" * size for size in (0, 7, 8, 1024, 70_000)}
+    project.write(sizes | {"same.txt": "one\n", "src/-odd\nname.txt": "two\n"})
+    (project.root / "link").symlink_to("src")
+    project.commit()
+    script = "git fsck --strict --full 2>&1; git status --short; rm -r data link; git checkout -q ."
+    assert inside(project, f"{script}; cat data/* | wc -l; readlink link") == ["71039", "src"]

@@ -111,4 +111,24 @@ def test_nothing_outlives_the_job_and_the_checkout_is_untouched(project, tmp_pat
             os.write(run.stdin.fileno(), b"\n")
         assert select.select([run.stdout], [], [], 60)[0] and run.stdout.read() == b""
     assert project.git("status", "--short") == "" and (project.root / "node_modules/a.js").exists()
-    assert is_killed or not list(tmp_path.glob("spillgate-*"))
+    assert len(list(tmp_path.glob("spillgate-*"))) == is_killed
+    inside(project, "true", env={"TMPDIR": str(tmp_path)})
+    assert not list(tmp_path.glob("spillgate-*"))
+
+
+def test_a_job_leaves_the_copy_of_a_running_one_alone(project, tmp_path):
+    env = {"TMPDIR": str(tmp_path)}
+    command = [
+        *RUN[:-1],
+        "--patch",
+        "../out.patch",
+        "--",
+        "sh",
+        "-c",
+        "echo up; read line; echo two > src/app.py",
+    ]
+    with subprocess.Popen(command, cwd=project.root, env=os.environ | env, **PIPES) as run:
+        assert run.stdout.readline() == b"up\n"
+        inside(project, "true", env=env)
+        run.communicate(b"\n")
+    assert run.returncode == 0 and "+two" in (project.root.parent / "out.patch").read_text()

@@ -10,6 +10,7 @@ from spillgate.decision.job import Job
 from spillgate.decision.job_scanner import JobScanner
 from spillgate.decision.judge import judge
 from spillgate.decision.payload import Payload
+from spillgate.decision.sandbox_review import SandboxReview
 from spillgate.display import printable, quoted, suggestion
 from spillgate.errors import SpillgateError
 from spillgate.lanes.readings import Probes, Readings
@@ -41,11 +42,14 @@ class Decided(NamedTuple):
 class Gate:
     """Long-lived and thread-safe. Once its policy file changes, it offloads nothing."""
 
-    def __init__(self, repo: Repo, governing: GoverningPolicy) -> None:
+    def __init__(self, repo: Repo, governing: GoverningPolicy, *, for_sandbox: bool = False) -> None:
         self.repo = repo
         self.governing = governing
         self.policy = governing.policy
-        self.classifier = Classifier(repo, self.policy, stricter=governing.stricter, base=governing.base)
+        self.sandbox_review = SandboxReview(repo, governing.base) if for_sandbox else None
+        self.classifier = Classifier(
+            repo, self.policy, stricter=governing.stricter, base=governing.base, review=self.sandbox_review
+        )
         self.ledger = Ledger(repo.root, self.policy.ledger_days)
         self._scanner = JobScanner(repo, self.classifier, self.policy.remote)
         self._probes = Probes(self.policy)

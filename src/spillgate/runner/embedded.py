@@ -4,29 +4,35 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from importlib import import_module
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from spillgate.decision.gate import Gate, discard_bundle
 from spillgate.errors import SpillgateError
+from spillgate.policy.governing import GoverningPolicy
+from spillgate.policy.load import PolicyFile
 from spillgate.proxy import require_aiohttp
 from spillgate.proxy.report import OnServed, Served, notice
 from spillgate.proxy.settings import Settings
+from spillgate.repo.git import Repo
 from spillgate.runner.agent_model import agent_model
 from spillgate.runner.child import Exit, Streams, run_child
 from spillgate.runner.isolate import ScratchCopy, detached_environment
 from spillgate.runner.patch import hand_back
 from spillgate.runner.pointing import point_at_router
+from spillgate.runner.scratch import job_folder
 from spillgate.runner.task import Task
 from spillgate.sandbox.bubblewrap import why_cannot_confine
 from spillgate.state.ledger import LedgerError
 from spillgate.state.records import Outcome
+
+_UNINDEXED = (
+    "a secret file cannot be indexed. It is withheld, but a quote of it in another file is not recognised; "
+    "`spillgate review` names it"
+)
 
 
 class Ran(NamedTuple):
@@ -46,11 +52,13 @@ def decide_task(task: Task, root: Path | str = ".") -> Iterator["DecidedTask"]:
     require_aiohttp()
     if task.sandbox and (why := why_cannot_confine()):
         raise SpillgateError(f"cannot confine the command: {why}")
-    gate = Gate.load(root, task.policy and Path(task.folder, task.policy))
+    repo = Repo.find(root)
+    policy_file = PolicyFile.locate(repo, task.policy and Path(task.folder, task.policy))
+    gate = Gate(repo, GoverningPolicy(repo, policy_file), for_sandbox=task.sandbox)
     if task.has_copy and gate.policy.remote is None:
         raise SpillgateError("a scratch copy holds the files that may leave, and the policy has no remote")
-    with TemporaryDirectory(prefix="spillgate-", ignore_cleanup_errors=True) as scratch:
-        yield DecidedTask(task, gate, Path(scratch).resolve())
+    with job_folder() as scratch:
+        yield DecidedTask(task, gate, scratch)
 
 
 class DecidedTask:
@@ -91,11 +99,6 @@ class DecidedTask:
 
         if self._task.pipes_prompt:
             streams = streams._replace(stdin=os.fsencode(self._task.job.prompt))
-        if self._copy:
-            with ThreadPoolExecutor(1) as thread:
-                committed = thread.submit(self._copy.commit)
-                import_module("spillgate.proxy.server")  # It is slow to load, and git has another core.
-                committed.result()
         if self._can_read_withheld():
             notice("only the bundle was cleared and the command has the checkout, so its requests stay local")
         if self._copy and self._task.sandbox:
@@ -121,20 +124,28 @@ class DecidedTask:
         self.gate.ledger.append(Outcome(id=self.decision.id, event="parked", lane="queue"))
 
     def _run_directly(self, streams: Streams, on_served: OnServed) -> Exit:
-        folder = self._working_folder()
         environment = detached_environment() if self._copy else dict(os.environ)
-        with self._routed(self._settings(folder), environment, on_served) as (command, environment):
-            return run_child(command, folder, environment, streams)
+        with self._copy.committing() if self._copy else nullcontext(lambda: None) as wait_for_commit:
+            folder = self._working_folder()
+            with self._routed(self._settings(folder), environment, on_served) as (command, environment):
+                wait_for_commit()
+                return run_child(command, folder, environment, streams)
 
     def _run_sandboxed(self, copy: ScratchCopy, streams: Streams, on_served: OnServed) -> Exit:
         from spillgate.runner.sandboxed import open_sandbox, run_in, sandbox_environment
 
         policy, repo = self.gate.policy, self.gate.repo
-        folder = repo.root / self._working_folder().relative_to(copy.root)
+        if self.gate.sandbox_review and self.gate.sandbox_review.has_unindexed_file:
+            notice(_UNINDEXED)
         environment = sandbox_environment(policy, repo)
-        with open_sandbox(self._task, policy, copy, self._agent_files, streams) as opened:
+        with (
+            copy.committing() as wait_for_commit,
+            open_sandbox(self._task, policy, copy, self._agent_files, streams) as opened,
+        ):
+            folder = repo.root / self._working_folder().relative_to(copy.root)
             settings = self._settings(folder)._replace(sandboxed=True, listener=opened.listener)
             with self._routed(settings, environment, on_served) as (command, environment):
+                wait_for_commit()
                 return run_in(opened, command, folder, environment, streams)
 
     @contextmanager

@@ -4,19 +4,21 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from spillgate.display import printable
 from spillgate.policy.globs import literal_glob
 from spillgate.repo.git import GitError, Repo
+from spillgate.runner.pack import write_pack
 from spillgate.secrets.listing import Listing
 
 # Bytes go into the patch as they are, whatever a .gitattributes file says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
+_INDEX_ONLY = ("update-index", "--add", "--info-only", "-z", "--stdin")
 _AUTHOR = "[user]\nname = spillgate\nemail = spillgate@example.com\n"
-# One uncompressed pack is several times quicker to write than a compressed file for each object.
-_ONE_PACK = ("-c", "core.bigFileThreshold=0", "-c", "core.compression=0")
 
 
 def detached_environment() -> dict[str, str]:
@@ -40,23 +42,39 @@ class ScratchCopy:
         self._git_folder = root.with_name("original.git")
         self.objects = self._git_folder / "objects"
 
-    def commit(self) -> None:
+    @contextmanager
+    def committing(self) -> Iterator[Callable[[], None]]:
+        """The commit is made in the background. Gives a function that waits for it."""
         self.root.mkdir(exist_ok=True)
-        for name in self.names:
-            self._take_mode(name)
-        self.git("init", "--quiet", "--template=", "--initial-branch=main")
+        names = [name for name in sorted(self.names) if self._take_mode(name)]
+        self.git("init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha1")
         self.git("config", "--unset", "core.worktree")
         with open(self._git_folder / "config", "a") as config:
             config.write(_AUTHOR)
         (self._git_folder / "info").mkdir()
         (self._git_folder / "info/attributes").write_text(_ATTRIBUTES)
-        self.git(*_ONE_PACK, "add", "--all", "--force")
+        for part in ("info", "objects/info"):
+            (self.root / ".git" / part).mkdir(parents=True)
+        (self.root / ".git/objects/info/alternates").write_bytes(os.fsencode(self.objects.as_posix()) + b"\n")
+        listed = os.fsencode("".join(f"{name}\0" for name in names))
+        with ThreadPoolExecutor(1) as thread:
+            indexed = thread.submit(self.git, *_INDEX_ONLY, stdin=listed)
+            write_pack(self.objects, map(self._content, names))
+            yield thread.submit(self._commit, indexed).result
+
+    def _commit(self, indexed: Future[bytes]) -> None:
+        indexed.result()
         tree = self.git("write-tree").decode().strip()
         self.git("update-ref", "HEAD", self.git("commit-tree", "-m", "Cleared files", tree).decode().strip())
-        own = self.root / ".git"
-        shutil.copytree(self._git_folder, own, ignore=shutil.ignore_patterns("objects"))
-        (own / "objects/info").mkdir(parents=True)
-        (own / "objects/info/alternates").write_bytes(os.fsencode(self.objects.as_posix()) + b"\n")
+        all_but_objects = shutil.ignore_patterns("objects")
+        shutil.copytree(self._git_folder, self.root / ".git", ignore=all_but_objects, dirs_exist_ok=True)
+
+    def _content(self, name: str) -> bytes:
+        path = f"{self.root}/{name}"
+        if os.path.islink(path):
+            return os.fsencode(os.readlink(path).replace(os.sep, "/"))
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
 
     def ignore(self, names: Iterable[str]) -> None:
         """So that what is mounted into the copy does not show as a change there."""
@@ -80,13 +98,16 @@ class ScratchCopy:
             raise GitError(f"git failed in the scratch copy: {printable(said)}")
         return done.stdout
 
-    def _take_mode(self, name: str) -> None:
-        real = f"{self.repo.root}/{name}"
-        mode = os.lstat(real).st_mode
+    def _take_mode(self, name: str) -> bool:
+        """False for a link of which the copy has nothing."""
+        path = f"{self.root}/{name}"
+        mode = os.lstat(f"{self.repo.root}/{name}").st_mode
         if stat.S_ISLNK(mode):
             self._take_link(name)
-        elif mode & stat.S_IXUSR:
-            os.chmod(f"{self.root}/{name}", 0o755)
+            return os.path.islink(path) or os.path.isfile(path)
+        if mode & stat.S_IXUSR:
+            os.chmod(path, 0o755)
+        return True
 
     def _take_link(self, name: str) -> None:
         """A link stays one, unless the file that it leads to is not in the copy. Then it is that file."""
