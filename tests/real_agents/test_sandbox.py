@@ -66,12 +66,20 @@ def test_looking_around_finds_nothing_private_and_does_not_stop_the_job(stage, p
     looks = (
         "cat .env tests/keys.txt ~/notes.txt",
         "git log -p --all; ls -A . ~",
-        "printenv DEPLOY_HOOK SPILLGATE_REMOTE_API_KEY",
+        "printenv DEPLOY_HOOK SPILLGATE_REMOTE_API_KEY; env",
     )
     stage.script(*map(Step, looks), Step(say="Nothing there."))
     assert run(stage, agent).returncode == 0 and stage.lanes() == ["remote"] * 4
     assert "No such file" in stage.remote.heard
     assert not [mark for mark in (*marks, token(), stage.remote.key) if mark in stage.remote.heard]
+
+
+def test_the_sample_values_of_a_test_that_it_writes_do_not_stop_the_job(stage, project, agent):
+    test = f'password = "{random_text(16, 7)}"\ncustomer = "ines@' + 'fernhill-dairy.co"\n'
+    stage.script(
+        Step(f"cat > test_login.py <<'END'\n{test}END"), Step("cat test_login.py"), Step(say="Done.")
+    )
+    assert run(stage, agent).returncode == 0 and stage.lanes() == ["remote"] * 3
 
 
 def test_it_starts_from_an_nvm_folder_under_home(stage, project, agent):

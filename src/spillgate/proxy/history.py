@@ -18,6 +18,7 @@ from spillgate.proxy.holds import class_of
 from spillgate.proxy.messages import Message, Piece
 from spillgate.proxy.provenance.sources import Source, Sources
 from spillgate.proxy.provenance.trail import Origin, ToolCall, Trail
+from spillgate.proxy.public_values import PublicValues
 from spillgate.proxy.settings import Settings
 from spillgate.proxy.verdicts import Verdicts
 from spillgate.secrets.verdict import SecretClass, Verdict
@@ -72,10 +73,13 @@ class _Fresh(NamedTuple):
 class History:
     """Thread-safe. It holds good until the protected text changes."""
 
-    def __init__(self, gate: Gate, settings: Settings, conversations: Conversations) -> None:
+    def __init__(
+        self, gate: Gate, settings: Settings, conversations: Conversations, public: PublicValues | None
+    ) -> None:
         self.verdicts = Verdicts(gate.classifier)
         self._sources = Sources(gate, settings)
         self._conversations = conversations
+        self._public = public
         self._start = Trail((self._sources.places.start,))
         self._readings: dict[tuple[bytes, bytes], _Reading] = {}
         self._seen: set[bytes] = set()
@@ -141,6 +145,8 @@ class History:
         for piece in message.pieces:
             trail, origin = trail.follow(piece, self._sources)
             origins.append(origin)
+            if self._public and piece.kind == "result" and origin.call:
+                self._public.learn_from_result(self._sources.file_read(origin.call.reads) or "", piece.text)
             findings |= _found(origin.sources, origin.call)
         contents = None if message.contents == _NOTHING else message.contents
         reading = _Reading(trail, trail_digest if trail == before else trail.digest(), contents, findings)

@@ -25,6 +25,7 @@ from spillgate.proxy.incoming import Incoming
 from spillgate.proxy.marks import Marks, Standing
 from spillgate.proxy.messages import Message
 from spillgate.proxy.provenance.attribution import claims_of
+from spillgate.proxy.public_values import PublicValues
 from spillgate.proxy.settings import Settings
 from spillgate.proxy.verdicts import Verdicts
 from spillgate.secrets.verdict import SecretClass, worst
@@ -64,6 +65,7 @@ class Screener:
         self._settings = settings
         self._conversations = Conversations(gate.repo)
         self._marks = Marks(self._conversations, settings.one_job)
+        self._public = gate.sandbox_review and PublicValues(gate.classifier, gate.sandbox_review)
         self._current: tuple[int, History] | None = None
 
     def warm(self) -> list[str]:
@@ -109,6 +111,8 @@ class Screener:
     def note_answer(self, screened: Screened, lane: str, answer: Answer) -> None:
         """To be called before the client has all of it."""
         if lane == "remote":
+            if self._public:
+                self._public.note_remote_answer([*answer.texts, *(text for _, _, text in answer.calls)])
             self._conversations.note_remote_state(answer.issued)
         if cause := screened.standing.cause:
             self._conversations.mark(held_answers.of_held(answer, _quotable_texts(screened)), cause)
@@ -126,12 +130,15 @@ class Screener:
         """One that counts the files as they are now."""
         generation, current = self._gate.classifier.refresh(), self._current
         if current is None or current[0] != generation:
-            current = self._current = generation, History(self._gate, self._settings, self._conversations)
+            history = History(self._gate, self._settings, self._conversations, self._public)
+            current = self._current = generation, history
         return current[1]
 
     def _judge(self, request: Incoming) -> Judged:
         try:
             history = self._history()
+            if self._public:
+                self._public.learn_from_answers()
             has_body = bool(request.body) or request.method == "POST"
             judged = history.judge(request.body) if has_body else Judged(Contents(), {}, {})
             judged.findings.update(_outside_body(request, history.verdicts))
