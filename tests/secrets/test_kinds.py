@@ -160,3 +160,8 @@ def test_a_value_that_a_mail_program_wrapped_at_any_column(template, ending):
 def test_every_row_of_a_long_table_is_a_match(header):
     rows = [fill(f"{number},<human>,555 0142", number) for number in range(500)]
     assert len(SCANNER.scan("\n".join([header, *rows]).encode()).matches) == len(rows)
+
+
+def test_a_table_whose_lines_end_in_a_return_alone():
+    (match,) = SCANNER.scan(b"first_name,last_name\rMarta,Lindqvist\r").matches
+    assert (match.rule, match.line) == ("personal-table", 2)

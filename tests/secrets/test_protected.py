@@ -175,7 +175,7 @@ def test_nothing_derived_from_protected_content_is_cached(repo, tmp_path):
 )
 @pytest.mark.parametrize("filler", [0, 600])
 def test_the_template_that_settings_were_copied_from_is_public(repo, classifier, template, copy, filler):
-    text = "# Fill in whatever your laptop needs.\nQUEUE=orders_inbound\nSIGNING_SECRET=unsafe for deploys\n"
+    text = "# Fill in whatever your laptop needs.\nQUEUE=orders_inbound\nSIGNING_SECRET=not for deploys\n"
     repo.write({template: text, copy: f"{text}SHOP={PHRASE}\n"} | {f"{n}.txt": "" for n in range(filler)})
     made = classifier(secret_globs=["secrets.yml", "*.tfvars"])
     assert "protected-content" not in rules(made.text(text))

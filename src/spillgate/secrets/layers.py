@@ -70,9 +70,12 @@ class Layers:
 
     def __init__(self, data: bytes) -> None:
         self.text, self.is_binary = _as_utf8(data)
+        is_wide = self.text is not data and not data.endswith(self.text)
+        if not self.is_binary and b"\n" not in self.text:  # Excel for Mac can end lines with a return alone.
+            self.text = self.text.replace(b"\r", b"\n")
         top = Layer(self.text)
         self._pending = deque([top])
-        if self.text is not data and not data.endswith(self.text):
+        if is_wide:
             # Plain bytes appended to UTF-16 text would decode as other characters.
             self._pending.append(Layer(data.replace(b"\0", b" "), top, (0, len(self.text))))
         self._limit = self._room = _SPARE_BYTES + MAX_GROWTH * len(data)

@@ -99,7 +99,7 @@ class Scanner:
         return MASK
 
     def judgement_on(self, found: Candidate, path: str | None) -> Judgement:
-        """The judge's judgement, unless the policy or the repository allows the value."""
+        """What the judge says, unless the policy or the repository allows the value."""
         judgement = judge(found)
         reason = self._allowances.reason(found, path) if judgement.is_held else None
         return Judgement(False, reason) if reason else judgement
@@ -122,18 +122,11 @@ class Scanner:
         claimed = bytearray()
         for found in candidates(layer, layers):
             start, end = found.start, found.end
-            is_personal = found.grade is Grade.PERSONAL
-            if (is_personal and not personal) or (
-                claimed and claimed.find(1, start, end) >= 0 and found.link != "row"
-            ):
-                continue
-            if self.judgement_on(found, path).is_held:
-                if (
-                    end - start >= LONGEST_JUDGED
-                    and not is_personal
-                    and (rest := compiled(_REST_OF_VALUE).match(layer.data, end))
-                ):
-                    end = rest.end()
+            # A person's row is wanted whole, even if a cell of it is a match already.
+            is_claimed = found.link != "row" and claimed.find(1, start, end) >= 0
+            is_wanted = personal or found.grade is not Grade.PERSONAL
+            if is_wanted and not is_claimed and self.judgement_on(found, path).is_held:
+                end = _whole_end(found)
                 claimed = claimed or bytearray(len(layer.data))
                 claimed[start:end] = b"\1" * (end - start)
                 yield found.rule, start, end
@@ -154,6 +147,13 @@ def candidates(layer: Layer, layers: Layers) -> Iterator[Candidate]:
             # An escaped line break would read as part of an address, so that waits for the plainer layer.
             if found.link != "address" or not layer.is_escaped(found.start):
                 yield found
+
+
+def _whole_end(found: Candidate) -> int:
+    """A finder reads only so far into a long value, but a match has all of it."""
+    is_long = found.end - found.start >= LONGEST_JUDGED
+    rest = compiled(_REST_OF_VALUE).match(found.text, found.end) if is_long else None
+    return rest.end() if rest else found.end
 
 
 def masked(text: bytes, matches: Iterable[Match]) -> str:

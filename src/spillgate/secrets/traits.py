@@ -63,11 +63,12 @@ def _is_stand_in_word(word: str) -> bool:
 
 
 def _is_words(found: Candidate) -> bool:
-    """A long prefix is no chance, so there words count only if nothing about them is odd."""
-    odd = r"/|^[A-Z]+\d[A-Z\d]+$" + (
-        r"|.{4}(?=.*[a-z][A-Z]|.*[A-Z].*[a-z]).*(\d|[A-Z]{2})" * (found.link == "prefix")
-    )
-    return not looks_random(found.value, 0.7) and not re.search(odd, found.value)
+    """Whether what follows a vendor's prefix was written, not generated."""
+    is_url_or_capitals = re.search(r"/|^[A-Z]+\d[A-Z\d]+$", found.value)
+    # A long prefix is no chance, so after one a digit or an abbreviation among mixed case is doubt enough.
+    body = found.value[4:] if found.link == "prefix" else ""
+    is_odd = re.search("[a-z][A-Z]|[A-Z].*[a-z]", body) and re.search(r"\d|[A-Z]{2}", body)
+    return not (is_url_or_capitals or is_odd or looks_random(found.value, 0.7))
 
 
 def _decoded(value: str) -> str:

@@ -84,6 +84,7 @@ class Escape(NamedTuple):
 
 ESCAPES = (
     Escape(_INVISIBLE, lambda text: compiled(_INVISIBLE).sub(b"", text)),
+    Escape(r"\xc2\xa0", lambda text: text.replace("\xa0".encode(), b" ")),
     Escape(_ENTITY, _without_entities),
     Escape(r"%(?:[2-7CDE][0-9A-F]|[2-7][a-f]|0[9AaDd])", _without_percents),
     Escape(rf"[A-Za-z0-9_-]{_JOIN}[A-Za-z0-9_-]", lambda text: compiled(_JOIN).sub(b"", text)),

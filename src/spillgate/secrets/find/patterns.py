@@ -10,7 +10,7 @@ from spillgate.secrets.text import compiled
 from spillgate.secrets.vocabulary import Grade
 
 _REACH = 400
-_LONGEST_VALUE = 2048
+_LONGEST = 2048
 # The tokens of Discord, Telegram and a few others have no prefix that Hyperscan could look for.
 _NO_LITERAL_START = (r"\b[A-Z]", r"\b[0-9]", r"\b[12]", "[0-9]")
 
@@ -46,11 +46,21 @@ def _find(
 ) -> Iterator[Candidate]:
     search = compiled(pattern)
     for first, last in clusters(ends, _REACH):
-        for glimpse in search.finditer(text, max(first - _REACH, 0), last):
-            # The window may have cut the value short.
-            found = search.match(text, glimpse.start(), last + _LONGEST_VALUE)
-            if found and found.end() >= first:
-                start, end = found.span("value")
-                end -= len(found["value"]) - len(found["value"].rstrip(b".")) if grade is Grade.PROVEN else 0
-                name = found.groupdict().get("name", b"").decode(errors="replace")
-                yield Candidate.at(text, (start, end), rule, link, grade, name)
+        # Few matches start far from their end, as a URL with a very long password does.
+        for found in _matches(search, text, first, last, _REACH) or _matches(
+            search, text, first, last, _LONGEST
+        ):
+            start, end = found.span("value")
+            if grade is Grade.PROVEN:  # A full stop after a token ends the sentence.
+                end = start + len(found["value"].rstrip(b"."))
+            name = found.groupdict().get("name", b"").decode(errors="replace")
+            yield Candidate.at(text, (start, end), rule, link, grade, name)
+
+
+def _matches(
+    search: re.Pattern[bytes], text: bytes, first: int, last: int, reach: int
+) -> list[re.Match[bytes]]:
+    """Those that the triggers between `first` and `last` belong to, with what the window cut off."""
+    starts = (found.start() for found in search.finditer(text, max(first - reach, 0), last))
+    whole = (search.match(text, start, last + _LONGEST) for start in starts)
+    return [found for found in whole if found and found.end() >= first]

@@ -63,7 +63,7 @@ def _under_header(text: bytes, end: int, limit: int) -> _Table:
     rest = compiled(_HEADER_BYTE + r"*+\r?\n").match(text, inside, end + _REACH)
     lead = compiled(_HEADER_BYTE + "*").match(line_before(text, inside)[::-1])
     header = text[inside - lead.end() : rest.end()].rstrip() if rest and lead else b""
-    if not rest or header.endswith(b","):  # A list in code goes on.
+    if not rest or (header.endswith(b",") and b", " in header):  # A list in code goes on.
         return (), ()
     own = compiled(MARGIN).sub(b"", header, 1)
     separator = max((b",", b"|", b"\t", b";"), key=own.count)
