@@ -171,3 +171,119 @@ def test_a_link_to_a_folder_that_a_task_names_is_no_script(repo, scope):
     repo.write({"Makefile": "a:\n\tclaude --version\n\tpython tests/core\n", "b.mk": "b:\n\tls tests/core\n"})
     repo.git("add", "--all")
     assert repo.findings("--only", "agents", *scope) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker compose -f dev.yml run --rm -e A=b box claude -p hi",
+        "docker-compose run --rm aider --model sonnet",
+        "docker exec -it box claude",
+        "devcontainer exec --workspace-folder . claude",
+        "nix develop -c claude",
+        "pnpm claude",
+        "tmux new-session -d 'claude -p hi'",
+        "watchexec -e go -- claude -p hi",
+        "with_timeout 30 claude --verbose --model opus",
+    ],
+)
+def test_an_agent_behind_another_program(command):
+    assert verdict(having("Makefile", command)) == CLAUDE
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker compose up -d claude",
+        "docker exec -it claude bash",
+        "stow claude codex gemini",
+        "./install.sh --agent claude -p /opt",
+        "cargo run -p codex --release",
+        "pnpm --filter claude build",
+        "aider --upgrade",
+        "llm keys set openai",
+    ],
+)
+def test_an_agents_name_among_other_arguments(command):
+    assert verdict(having("Makefile", command)) == ""
+
+
+def test_a_container_whose_own_file_sets_the_host_is_judged_by_that_file():
+    compose = {"services": {"box": {"environment": {"ANTHROPIC_BASE_URL": "http://model:8080"}}, "model": {}}}
+    assert verdict(having("Makefile", "docker compose exec box claude") | {"compose.yml": compose}) == ""
+
+
+CHAT = "https://api.openai.com/v1/chat/completions"
+PYTHON_HOOK = "#!/usr/bin/env python3\nimport anthropic\nchanges = run('git diff --cached')\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        ("Makefile", "define ask\nclaude -p $(1)\nendef\n", CLAUDE),
+        ("Makefile", "define HELP\nclaude -p starts it\nendef\n", ""),
+        ("Makefile", "a: b ; claude -p hi\n", CLAUDE),
+        ("Makefile", "AI = $(BIN) -p\nBIN ?= claude\na:\n\t$(AI) hi\n", CLAUDE),
+        ("Makefile", "F = --model ollama/m\nF += --yes\na:\n\taider $(F)\n", ""),
+        ("Makefile", "a:\n\tgit diff | llm 'sum up'\n", "remote-default api.openai.com"),
+        ("Makefile", "a:\n\tgit diff | llm -m 4o-mini\n", "remote-default api.openai.com"),
+        ("Taskfile.yml", "vars: {AI: claude}\ntasks:\n  a: {cmds: ['{{.AI}} -p hi']}\n", CLAUDE),
+        ("Taskfile.yml", "tasks:\n  a: claude -p hi\n", CLAUDE),
+        ("deno.json", {"tasks": {"a": "claude -p hi"}}, CLAUDE),
+        (".drone.yml", "steps: [{commands: [claude -p hi]}]", "ungated-agent api.anthropic.com"),
+        ("pre-push", f'f() {{\n local u={CHAT}\n curl "$u" -d @a\n}}\n', "remote-endpoint api.openai.com"),
+        ("pre-push", f"if a; then U={CHAT}; fi\ncurl $U -d @a\n", "remote-endpoint api.openai.com"),
+        ("pre-push", "if a; then AI=claude; else AI=true; fi\n$AI -p hi\n", CLAUDE),
+        ("pre-push", "if a; then AI=claude; fi\necho $AI\n", ""),
+        ("pre-push", 'AI=(claude -p)\n"${AI[@]}"\n', CLAUDE),
+        ("pre-push", PYTHON_HOOK, CLAUDE),
+        ("Dockerfile", 'FROM a\nENTRYPOINT ["/entrypoint.sh"]\nCMD ["claude"]\n', CLAUDE),
+        ("Dockerfile", 'FROM a\nENTRYPOINT ["tini", "--"]\nCMD ["claude"]\n', CLAUDE),
+        ("Dockerfile", "FROM a AS agent\nCMD claude\nFROM a\nCMD bash\n", CLAUDE),
+        ("Dockerfile", "FROM a\nRUN <<END\nclaude -p hi\nEND\n", CLAUDE),
+        ("Dockerfile", "FROM a\nCOPY <<END /README\nRUN claude -p hi\nEND\n", ""),
+        ("Dockerfile", 'FROM paulgauthier/aider\nCMD ["--model", "sonnet"]\n', CLAUDE),
+        ("Dockerfile", 'FROM a\nRUN npm i -g @a/pi-coding-agent\nCMD ["pi"]\n', "remote-default"),
+        ("Dockerfile", 'FROM a\nRUN go install github.com/pressly/goose\nCMD ["goose"]\n', ""),
+    ],
+)
+def test_a_command_that_is_put_together(path, content, expected):
+    assert verdict({path: content}) == expected
+
+
+def test_an_images_entry_script_is_followed():
+    image = 'FROM a\nCOPY start.sh /bin/\nENTRYPOINT ["/bin/start.sh"]\n'
+    assert places({"box/Dockerfile": image, "box/start.sh": "exec claude\n"}) == ["box/start.sh:1"]
+
+
+def test_a_tasks_program_counts_only_if_it_shows_a_model_the_changes():
+    assert verdict(having("Makefile", "python tools/ai.py") | {"tools/ai.py": PYTHON_HOOK}) == CLAUDE
+    assert verdict(having("Makefile", "python tools/ai.py") | {"tools/ai.py": "import anthropic\n"}) == ""
+
+
+@pytest.mark.parametrize(
+    ("others", "matters"),
+    [
+        ({".env": "API=http://backend:8000\n", ".claude/settings.json": {}}, False),
+        ({".env": "OLLAMA_HOST=model:11434\n"}, True),
+        ({".aider.conf.yml": "openai-api-base: http://model:8080/v1\n"}, True),
+        ({"compose.yml": {"services": {"a": {"environment": {"OPENAI_BASE_URL": AWAY}}}}}, True),
+    ],
+)
+def test_a_change_to_a_compose_file_needs_the_rules_only_near_an_agent(others, matters):
+    tree = Files({"compose.yml": {"services": {"db": {"image": "postgres"}}}} | others)
+    assert may_affect_agents(["compose.yml"], tree) is matters
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"run": "sudo awf -- bash -c 'node copilot_driver.cjs /bin/copilot --add-dir a --prompt b'"},
+        {"run": "node grok-ci-surgeon.mjs", "env": {"XAI_API_KEY": "${{ secrets.KEY }}"}},
+        {"run": "python a.py", "env": {"AI_REVIEW_API_KEY": "${{ secrets.KEY }}"}},
+        {"run": "curl -d @a ${URL:-" + CHAT + "}", "env": {"URL": "${{ vars.URL }}"}},
+    ],
+)
+def test_ways_in_which_a_workflow_step_reaches_a_model(step):
+    workflow = {"jobs": {"a": {"steps": [step]}}}
+    assert verdict({".github/workflows/a.yml": workflow}).startswith("ungated-agent")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from spillgate.agents.markers import CONTAINER_MARKER, EDITOR_MARKER, VARIABLE_MARKER
 from spillgate.agents.reader import YAML_FILE, Reader
@@ -11,6 +12,11 @@ from spillgate.policy.model import NO_POLICY
 from spillgate.repo.git import POLICY_NAME
 from spillgate.repo.trees import Tree
 
+if TYPE_CHECKING:
+    from spillgate.agents.configs import Configs
+
+_COMPOSE_FILE = r"([\w.-]+[.-])?compose([._-][^/]+)?\.ya?ml"
+_MAY_NAME_A_SERVICE = r"http://(?!localhost|127\.)|https://[\w-]+[:/]|_HOST\b"
 # These can hand variables or a command to any of the tools.
 _OTHER_FILES = (
     Reader(
@@ -19,7 +25,7 @@ _OTHER_FILES = (
         VARIABLE_MARKER,
     ),
     Reader("environments.envrc", r"\.envrc([._-][^/]+)?", rf"{VARIABLE_MARKER}|dotenv|source"),
-    Reader("environments.compose", r"([\w.-]+[.-])?compose([._-][^/]+)?\.ya?ml", CONTAINER_MARKER),
+    Reader("environments.compose", _COMPOSE_FILE, CONTAINER_MARKER),
     Reader("environments.devcontainer", r"\.devcontainer(/([^/]+/)?devcontainer)?\.json", EDITOR_MARKER),
     Reader(
         "tools.vscode",
@@ -76,17 +82,38 @@ _CONFIG_FOLDER = r"(?<![^/])(\.[^/]*|Code)/"
 
 def may_affect_agents(changed: Collection[str], tree: Tree) -> bool:
     """Whether a change that leads to `tree` could bring in an agent finding."""
-    names = "|".join(reader.files for reader in TASK_FILES)
-    tasks = {path for path in changed if re.fullmatch(names, path.rpartition("/")[2])}
-    if any(may_configure_agent(path) for path in changed if path not in tasks):
+    tasks = _named(changed, "|".join(reader.files for reader in TASK_FILES))
+    compose_files = _named(changed, _COMPOSE_FILE)
+    if any(map(may_configure_agent, set(changed) - tasks - compose_files)):
         return True
-    if not tasks:
+    if not tasks and not compose_files:
         return False
     from spillgate.agents.configs import Configs
-    from spillgate.agents.scripts.relevance import leads_to_agent
 
     configs = Configs(tree, NO_POLICY)
-    return any(leads_to_agent(configs, path, in_ci=False) for path in tasks) or bool(configs.unreadable)
+    if compose_files and _compose_matters(configs, compose_files):
+        return True
+    if tasks:
+        from spillgate.agents.scripts.relevance import leads_to_agent
+
+        if any(leads_to_agent(configs, path, in_ci=False) for path in tasks):
+            return True
+    return bool(configs.unreadable)
+
+
+def _named(paths: Collection[str], names: str) -> set[str]:
+    return {path for path in paths if re.fullmatch(names, path.rpartition("/")[2])}
+
+
+def _compose_matters(configs: "Configs", changed: set[str]) -> bool:
+    """A Compose file sets an agent up itself, or makes a service local that some other config names."""
+    if any(configs.mentions(path, mark) for path in changed for mark in (CONTAINER_MARKER, "litellm_params")):
+        return True
+    return any(
+        configs.mentions(path, VARIABLE_MARKER if reader in TASK_FILES else reader.marker)
+        for reader, _, path in find_configs(configs.listed)
+        if not reader.module.startswith("ci.") and configs.mentions(path, _MAY_NAME_A_SERVICE)
+    )
 
 
 def may_configure_agent(path: str) -> bool:

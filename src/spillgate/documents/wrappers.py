@@ -18,7 +18,7 @@ _WRAPPERS = {
     r"python[\d.]* -m": "",
     r"dotenvx? run": "-f -e",
     # GitHub's agentic workflows start their agent as `node copilot_harness.cjs copilot ...`.
-    r"\S+ \S*_harness\.c?js": "",
+    r"\S+ \S*_(harness|driver)\.c?js": "",
 }
 # These take options of any kind, and then the command after `--`.
 _UP_TO_DASHES = r"(awf|dotenv|(op|doppler|infisical|devbox) run|mise (x|exec)|aws-vault exec) "

@@ -21,10 +21,12 @@ _TAKES_SCRIPTS = r"(tmux|screen|concurrently|nodemon|nix-shell|ssh) "
 _TAKES_A_PROGRAM = (
     r"(pnpm|yarn|bun( run)?|(sbx|docker sandbox) run|direnv exec \S+|nix \w+ (\S+ )?(-c|--command))(?= )"
 )
+_LOOKAHEAD = 40
 _ENDS_OPTIONS = ("--", "-c", "--command", "-exec")
 # After an agent's name, these show that it is started, and not installed, built or copied.
 _AGENT_ARGUMENTS = (
-    r"\S+ (-p|--print|--prompt|--model|--message|--dangerously\S*|--yolo|--full-auto|exec|run) "
+    r"\S+ (--\S+ (.* )?(?=-))?"
+    r"(-p|--print|--prompt|--model|--message|--dangerously\S*|--yolo|--full-auto|exec|run) "
 )
 
 
@@ -62,7 +64,7 @@ def started_by(configs: Configs, words: tuple[Setting, ...]) -> Iterator[tuple[S
     else:
         launcher = re.match(_TAKES_A_PROGRAM, line)
         for index, before in enumerate(texts(words[:-1]), 1):
-            rest = words[index : index + 9]
+            rest = words[index : index + _LOOKAHEAD]
             is_placed = launcher and index == launcher[0].count(" ") + 1
             is_free = not before.startswith("-") or before in _ENDS_OPTIONS
             is_told = is_free and re.match(_AGENT_ARGUMENTS, f"{line_of(rest)} ")

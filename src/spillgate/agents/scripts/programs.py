@@ -31,7 +31,7 @@ _MODEL_WORK = rf"(?i:{AGENT_WORDS}|(?<!ssh-)agent|--model|prompt|lingo)|{_WORK_O
 ROUTINE_WORK = (
     r"(?i:(?<![a-z])(py|vi|unit)?tests?(?![a-z])|(?<![a-z])(spec|e2e|smoke|integration|coverage|jest|playwright"
     r"|cypress|lint|build|deploy|publish|migrate|install|setup|seed|secrets?|env|docker|serve|server|start|dev"
-    r"|typecheck|ci|pip|venv|json|manage)(?![a-z]))"
+    r"|typecheck|ci(?![_-]|\.\w{4})|pip|venv|json|manage)(?![a-z]))"
 )
 _SDK_VARIABLES = {OPENAI: ("OPENAI_BASE_URL", "OPENAI_API_BASE"), ANTHROPIC: ("ANTHROPIC_BASE_URL",)}
 _URL_VARIABLE = rf"(?i)(.*_)?({AGENT_WORDS}|model|litellm)_(\w+_)?(base|url|endpoint|host)|api_base"

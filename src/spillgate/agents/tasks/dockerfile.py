@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from spillgate.agents.configs import join
 from spillgate.agents.destination import Destination
 from spillgate.agents.environments.effects import in_container, under_variables
 from spillgate.agents.launch import Launch
@@ -71,6 +72,9 @@ def _container(launch: Launch, env: Env, start: dict[str, Setting]) -> Iterator[
         handed_on = re.sub(
             r"^\s*(\S*(entry[\w.-]*|\.sh)\W?|\W?(gosu|su-exec)\W?\s+\S+)\s+(?=\W?\w)", "", text
         )
+        script = join(launch.folder or "", text.strip().partition(" ")[0].strip("\"'").rpartition("/")[2])
+        if script.endswith(".sh") and script in launch.configs.paths:
+            yield from follow_task(launch.configs, parts[0].with_text(f"sh {script}"), env, "")
         command = parts[-1 if handed_on != text else 0].with_text(handed_on)
         yield from follow_task(launch.configs, command, env, launch.folder)
 
