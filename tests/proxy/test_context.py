@@ -53,8 +53,9 @@ def test_the_table_is_asked_again_when_the_runtime_says_too_long(site):
     site.local.script = lambda reply: reply.whole(ERRORS[0], 400)
     held = router.ask(chat(token()))
     assert (held.status, held.lane, json.loads(held.body)) == (400, "local", ERRORS[0])
-    site.local.script = lambda reply: reply.whole({"error": "the context could not be created"}, 400)
-    assert router.ask(chat()).lane == "local"
+    for words in ("the context could not be created", "out of memory; lower the maximum model length"):
+        site.local.script = lambda reply, words=words: reply.whole({"error": words}, 400)
+        assert router.ask(chat()).lane == "local"
     assert len(site.remote.seen) == len(ERRORS) + 1
 
 

@@ -170,3 +170,11 @@ def test_a_remote_that_takes_only_a_bearer_token_gets_one(site):
     router = site.serve(env={REMOTE_KEY_VARIABLE: random_text(30)})
     assert [router.ask(chat(), MESSAGES).lane for _ in range(2)] == ["remote"] * 2
     assert ["x-api-key" in seen.headers for seen in site.remote.seen] == [True, False, False]
+
+
+def test_a_key_is_masked_however_its_signs_are_escaped(site):
+    word = token()[4:]
+    spellings = [word + signs for signs in ("+/=", r"\u002B\/\u003d", "%2B%2f%3D")]
+    site.remote.script = lambda reply: reply.whole(f'{{"error": "{" ".join(spellings)}"}}', 422)
+    reply = site.serve(env={"SPILLGATE_REMOTE_API_KEY": spellings[0]}).ask(chat())
+    assert reply.body == b'{"error": "[key] [key] [key]"}'

@@ -1,13 +1,11 @@
 """Sending a request down one lane, and again in another form if the lane's error shows which."""
 
 import asyncio
-import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import Literal
-from urllib.parse import quote
 
 import aiohttp
 from yarl import URL
@@ -52,7 +50,7 @@ class LaneClient(ABC):
     def __init__(self, url: str, declared: Local | Remote, key: str | None, policy: Policy) -> None:
         self._declared = declared
         self._key = key
-        self._key_spellings = _spellings(key) if key else set()
+        self._key_spellings = _spellings(key or "")
         self._learnt: dict[tuple[Api, str | None], RequestForm] = {}
         self._has_replied = False
         self._session = aiohttp.ClientSession(
@@ -93,10 +91,8 @@ class LaneClient(ABC):
         return (self._declared.model_for(asked or "") if is_renamed else None) or asked
 
     def masked(self, data: bytes, is_error: bool) -> bytes:
-        if len(self._key or "") >= (_SHORTEST_KEY_IN_ERRORS if is_error else _SHORTEST_KEY):
-            for spelling in self._key_spellings:
-                data = data.replace(spelling, b"[key]")
-        return data
+        is_masked = len(self._key or "") >= (_SHORTEST_KEY_IN_ERRORS if is_error else _SHORTEST_KEY)
+        return self._key_spellings.sub(b"[key]", data) if is_masked else data
 
     @asynccontextmanager
     async def reply_to(
@@ -226,9 +222,10 @@ class LaneClient(ABC):
         )
 
 
-def _spellings(key: str) -> set[bytes]:
-    """As it is, in JSON and in a URL."""
-    in_json = json.dumps(key)[1:-1]
-    return {
-        form.encode(errors="replace") for form in (key, in_json, in_json.replace("/", r"\/"), quote(key, ""))
-    }
+def _spellings(key: str) -> re.Pattern[bytes]:
+    """Any sign in it may be escaped, as in JSON or a URL. .NET does so to `+`, and Gson to `=`."""
+    parts = (
+        char if char.isalnum() else rf"(?:\\?{re.escape(char)}|(?i:(?:\\u00|%){ord(char):02x}))"
+        for char in key
+    )
+    return re.compile("".join(parts).encode(errors="ignore"))

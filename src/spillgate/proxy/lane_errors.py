@@ -11,12 +11,12 @@ from spillgate.proxy.json_objects import Json, as_object, decode, objects_in
 
 _REQUEST_AT_FAULT = (400, 413, 422)
 _WORDS_READ = 1000
-# llama.cpp, vLLM, SGLang, TGI, LM Studio and Ollama, then OpenAI, Anthropic and Gemini.
+# llama.cpp, vLLM, SGLang, TGI, LM Studio and Ollama, then OpenAI, Anthropic, Bedrock and Gemini.
 _TOO_LONG = re.compile(
-    r"(?i)exceed\w* (the )?(available |model's )?context|exceed_context|maximum (context|model|input) length"
-    r"|longer than the (model's )?context|`inputs` (tokens \+|must have less)"
-    r"|context (length of only|overflow)"
-    r"|greater than the context length|context_length_exceeded|prompt is too long|input token count.* exceeds"
+    r"(?i)exceed\w* (the )?(available |model's )?context|exceed_context|context.length.exceeded"
+    r"|maximum (context|model|input) length\D{0,6}\d|longer than the (model's )?context"
+    r"|`inputs` (tokens \+|must have less)|context (length of only|overflow)|greater than the context length"
+    r"|(prompt|input) is too long|input token count.* exceeds|exceeds the (model's )?maximum context"
 )
 _ERROR_TYPES = {
     400: "invalid_request_error", 401: "authentication_error", 403: "permission_error",

@@ -25,6 +25,8 @@ from spillgate.proxy.settings import Settings, require_runtime_elsewhere
 GRACE_S = 2
 _POLICY_CHECK_S = 0.25
 _STATUS_TIMEOUT_S = 2
+_GC_THRESHOLD = 700
+"""Python's usual one, which the command line raises. A failed request's body is held in a reference cycle."""
 _STANDING_HOLDS = {
     "no-router-url": "the policy has no router_url, so every request stays local",
     "narrow-remote-paths": "remote.paths is narrow, so only run --isolate and --sandbox offload",
@@ -62,6 +64,7 @@ async def _live(
     on_ready: Callable[[str], None],
     stop: threading.Event,
 ) -> None:
+    gc.set_threshold(_GC_THRESHOLD)
     front = Front(on_served)
     runner = _runner(front)
     await runner.setup()
