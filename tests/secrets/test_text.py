@@ -115,7 +115,7 @@ def test_a_ten_megabyte_line_is_read_to_its_end(classifier, unit):
     "unit",
     [
         "key_1aaaaaaaa_", "sha512-1aB2cD3eF", "sk-proj-xxxxxxxx", "eyJabcdefghijkl.", "password=a1",
-        "a,password\n", fill("kind: <kind> data: {"), "cookie: sid=", "$2b$1", "1a2b3c4d5e", '"a\\n",\n',
+        "a,password\n", fill("-----END <private>-----"), "cookie: sid=", "$2b$1", "1a2b3c4d5e", '"a\\n",\n',
     ],
 )  # fmt: skip
 def test_a_repeated_near_miss_takes_no_quadratic_time(monkeypatch, unit):
