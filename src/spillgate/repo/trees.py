@@ -5,7 +5,7 @@ import posixpath
 import subprocess
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -19,8 +19,9 @@ LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _MAX_LINK_HOPS = 8
 _MOST_PATHSPECS = 100
+_RECENT_COMMITS = 100
 
-Select = Callable[[bytes], set[str]]
+Select = Callable[[bytes], Collection[str]]
 """Picks among names that each end in NUL."""
 
 
@@ -152,11 +153,9 @@ def stored_versions(
         if picked := select(index()):
             pathspecs = [f":(literal){path}" for path in picked] if len(picked) <= _MOST_PATHSPECS else []
             yield from (row for row in GitTree(repo).entries_of(*pathspecs).items() if row[0] in picked)
-        for output in (diff() for diff in diffs):
-            picked, rows = select(output), split_names(output)
-            for fields, path in zip(map(str.split, rows[::2]), rows[1::2], strict=True):
-                if path in picked and fields[2].strip("0"):
-                    yield path, Entry(fields[0].removeprefix(":"), fields[2])
+        for path, fields in (row for diff in diffs for row in _changed(diff(), select)):
+            if fields[2].strip("0"):
+                yield path, Entry(fields[0].removeprefix(":"), fields[2])
 
     with ExitStack() as stack:
         index = stack.enter_context(repo.running("ls-files", "-z"))
@@ -165,6 +164,20 @@ def stored_versions(
         diffs = [stack.enter_context(repo.running(*command, "HEAD", "--", ok=(0, 128)))]
         diffs += [stack.enter_context(repo.running(*command, base, "--"))] if base else []
         yield lambda: (row for row in versions() if row[1].mode not in (LINK_MODE, SUBMODULE_MODE))
+
+
+def recent_versions(repo: Repo, select: Select) -> set[tuple[str, str]]:
+    """The name and id of each file that `select` picks in the last changes of all branches and stashes."""
+    options = "--all --raw -z --format= --no-abbrev --no-renames --no-show-signature --root -m"
+    output = repo.git("log", f"-{_RECENT_COMMITS}", *options.split()) if repo.is_git else b""
+    changed = _changed(output, select)
+    return {(path, oid) for path, fields in changed for oid in fields[2:4] if oid.strip("0")}
+
+
+def _changed(raw_diff: bytes, select: Select) -> Iterator[tuple[str, list[str]]]:
+    """Each name with its old and new mode, and its old and new id."""
+    picked, rows = set(select(raw_diff)), split_names(raw_diff)
+    return ((path, row.split()) for row, path in zip(rows[::2], rows[1::2], strict=True) if path in picked)
 
 
 def blob_id(data: bytes) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spillgate.errors import Unreadable
 from spillgate.files import read_regular
-from spillgate.repo.trees import blob_id
+from spillgate.repo.trees import GitTree, blob_id
 from spillgate.secrets.checkouts import Checkouts
 from spillgate.secrets.names import is_template_name
 
@@ -48,12 +48,20 @@ class SecretPaths:
         return False
 
     def is_moved(self, path: str, data: bytes) -> bool:
-        """Whether these are the bytes of a secret file that is no longer where it was."""
+        """Whether these are the bytes of a secret file that was moved, or copied to where git has no file."""
         origin = self._origins[len(data)].get(blob_id(data)) if len(data) in self._origins else None
-        if origin is None or os.path.lexists(origin) or is_template_name(path):
+        if origin is None or is_template_name(path) or (os.path.lexists(origin) and self._is_tracked(path)):
             return False
         self.seen.add(path)
         return True
+
+    def _is_tracked(self, path: str) -> bool:
+        """Such a file is more likely the original, or the same by chance."""
+        root = max(filter(path.startswith, self.checkouts.by_root), default=None)
+        if root is None:
+            return False
+        repo = self.checkouts.by_root[root].repo
+        return not repo.is_git or GitTree(repo).entry(path[len(root) :]) is not None
 
 
 def spellings(path: str) -> set[str]:

@@ -18,7 +18,7 @@ _BARE = r"([^\s:/]{0,200}+/[^\n:]{1,500}+|[^\s:]{1,500}+)"
 _HUNK = r"(?:@@|[-+][^-+]|GIT binary patch)"
 # After a name and a colon: a count, a remark, or what `file` says.
 _NO_CONTENT = (
-    r"\d{0,4}\n| (?!line \d)\S| +(?:[\w-]+ text|very short file|empty|data|directory|symbolic link|PEM)\b"
+    r"\d{0,6}\n| (?!line \d)\S| +(?:[\w-]+ text|very short file|empty|data|directory|symbolic link|PEM)\b"
 )
 
 

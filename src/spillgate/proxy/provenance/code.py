@@ -8,6 +8,9 @@ from spillgate.proxy.provenance.reads import Access, Folders, Reads, Use, distin
 _URL = re.compile(r"\bhttps?://[^\s\"']*")
 _WORD = re.compile(r"""(?:\b[A-Za-z]:(?=[\\/]))?(?:\$\{HOME\})?(?:\\ |[^\s"'`;|&<>(){}\[\]=,:@])++""")
 _QUOTED = re.compile(r""""([^"\n]++)"|'([^'\n]++)'""")
+# Between the steps of `os.path.join("a", "b")` and of `Path("a") / "b"`.
+_PATH_JOINT = re.compile(r"""(?<=[\w.])["']\)? ?[,/] ?["'](?=[\w.*])""")
+_WALKS = re.compile(r"\b(?:r?glob|walk|listdir|scandir|iterdir|readdir)(?:Sync)?\(")
 _CHANGE_FOLDER = re.compile(r"""(?:\bcd +|\bchdir\()["']?([^\s"';|&)]+)""")
 _ATTRIBUTE_OF_RESULT = re.compile(r"(?<=[)\]])\??\.[\w.]+")
 _PATCH = re.compile(r"(?s)\*\*\* Begin Patch\n.*?(?:\n\*\*\* End Patch|\Z)")
@@ -19,14 +22,16 @@ def read_code(text: str, folders: Folders, reads: Reads) -> None:
     text = _URL.sub(" ", read_patches(text, folders, reads))
     for name in _CHANGE_FOLDER.findall(text):
         folders = distinct((*entered(folders, name), *folders))
-    quoted = set(map("".join, _QUOTED.findall(text)))
+    quoted = set(map("".join, _QUOTED.findall(text) + _QUOTED.findall(_PATH_JOINT.sub("/", text))))
+    if _WALKS.search(text):
+        reads.add(Access(Use.SWEEPS, ".", folders))
     for name in quoted.union(words_in(_ATTRIBUTE_OF_RESULT.sub(" ", text))):
         # Without quotes, a word with no dot or slash is the name of a variable or a function.
         if name in quoted or "." in name or "/" in name:
             is_glob = name in quoted and "*" in name and ("/" in name or "." in name)
             reads.add(Access(Use.MAY_OPEN, name, folders, is_glob))
     reads.variables += credentials.printed_by_code(text)
-    reads.fetches |= any(map(credentials.is_fetch, quoted))
+    reads.fetches |= credentials.is_fetched_by_code(text) or any(map(credentials.is_fetch, quoted))
 
 
 def read_patches(text: str, folders: Folders, reads: Reads) -> str:

@@ -3,11 +3,13 @@
 import os
 import re
 
-from spillgate.secrets.vocabulary import is_credential_name
+from spillgate.secrets.judge import is_stand_in
+from spillgate.secrets.randomness import words
+from spillgate.secrets.vocabulary import Grade, grade, is_credential_name
 
 # A program, and what its arguments hold when it prints a credential. Source: each program's manual.
 _FETCHES = {
-    "vault|bao": r" (kv get|read|print token|token create|unwrap|login)\b",
+    "vault|bao": r" (kv get|read|print token|token create|unwrap|login)\b| write auth/\S+/login\b",
     "op": r" (read|inject|item get|document get)\b",
     "^pass|gopass": r"^ (show |otp |(?!ls\b|list\b|find\b|init\b|insert\b|git\b|rm\b)[\w.@/-]+$)",
     "bw|rbw|lpass|keyring|keepassxc-cli": r" (get|show|unlock|export|list items)\b",
@@ -16,16 +18,18 @@ _FETCHES = {
     "security": r" find-\w+-password\b.* -\w*[wg]\b| dump-keychain\b.* -d",
     "aws": (
         r" (batch-)?get-secret-value\b| --with-decryption\b| get-login-password\b| export-credentials\b"
-        r"| get-(session-|federation-|authorization-)?token\b| assume-role| create-access-key\b"
-        r"| kms decrypt\b| generate-db-auth-token\b"
+        r"| get-(session-|federation-|authorization-)?token\b| sts assume-role| create-access-key\b"
+        r"| kms decrypt\b| generate-db-auth-token\b| get-password-data\b"
+        r"| create-service-specific-credential\b"
     ),
-    "gcloud": r" secrets versions access\b| print-\w+-token\b| api-keys get-key-string\b",
+    "gcloud": r" secrets versions access\b| print-\w+-token\b| get-(key|auth)-string\b| kms decrypt\b",
     "az": (
         r" keyvault secret (show|download)\b| get-access-token\b| keys list\b| list-keys\b| create-for-rbac\b"
-        r"| credential (show|reset)\b| show-connection-string\b"
+        r"| credential (show|reset)\b| show-connection-string\b| (appsettings|connection-string) list\b"
     ),
     "kubectl|oc|k": (
-        r"(?=.* get .*\bsecrets?\b).* (-o|--output|--template)(?![ =]?(name|wide)\b)| view-secret\b"
+        r"(?=.* get .*(?<!-n )(?<!namespace[ =])\bsecrets?\b).* (-o|--output|--template)(?![ =]?(name|wide)\b)"
+        r"| view-secret\b"
         r"| config view\b.* --(raw|flatten)\b| create token\b| whoami (-t|--show-token)\b| extract secret"
     ),
     "gh|glab": r" auth (token\b|status\b.* (-t|--show-token)\b)",
@@ -33,13 +37,17 @@ _FETCHES = {
     r"(docker|git)-credential-[\w-]+": r" get\b",
     "sops|gpg2?|r?age|ejson|systemd-creds|dotenvx": r" (-d|--decrypt|decrypt)\b",
     "ansible-vault": r" (view|decrypt)\b",
-    "openssl": r" -d(ecrypt)?\b",
-    "heroku": r" (auth:token|config(?![:\w]))",
+    "gpg2?": r" --export-secret-",
+    "openssl": r" (enc|aes|smime|cms|pkeyutl|rsautl)\b.* -d(ecrypt)?\b",
+    "npm|kubeadm|docker": r" token create\b| swarm join-token\b",
+    "argocd": r" initial-password\b| generate-token\b",
+    "firebase": r" functions:secrets:access\b",
+    "heroku": r" (auth:token|(pg|redis):credentials|config(?![:\w]))",
     "fly|flyctl|netlify|railway": r" (auth token|env:list|variables)\b",
     "doppler|infisical": r" (secrets|export)\b(?! (set|delete))(?!.* --only-names)",
     "chamber|berglas|summon|conjur": r" (read|export|env|access|variable get)\b",
     "rails": r" (credentials|secrets):(show|fetch)\b",
-    "pulumi": r" --show-secrets\b",
+    "pulumi|podman|nmcli": r" --show-?secrets?\b",
     "terraform|tofu": r" state pull\b| (output|show) -json$",
     "curl|wget|http": r"/v1/secret/|/security-credentials/|/service-accounts/\S+/token\b",
 }
@@ -49,14 +57,25 @@ _FETCH = [
 ]
 # One setting by its name, as in `npm config get _authToken` and `terraform output -raw db_password`.
 _SETTING = re.compile(
-    r" (?:config(?:ure)?(?::| | --global | --local )(?:--)?get|env:get|dotenvx? get|output -(?:raw|json))"
-    r" (?P<a>\S+)|(?:^| )git config (?:--\w+ )*(?P<b>\S+)$|(?:^| )[jy]q (?:\S+ )*?(?P<c>\.[\w.-]+)(?!\S)"
+    r" (?:config(?:ure)?(?::| | --global | --local )(?:--)?get|env:get) (\S+)"
+    r"|(?:^| )git config (?:--\w+ )*(\S+)$|(?:^| )[jy]q (?:\S+ )*?(\.[\w.-]+)(?!\S)"
 )
+# How any other client is asked for one thing, as in `consul kv get db/password` and `--query ClientSecret`.
+_ASKED_FOR = re.compile(
+    r" (?=(?:get|show|read|reveal|output|--fields?|-field|--query|--format)(?: -[\w-]+)*[ =-]"
+    r"(?:\S*[/.])?([\w-]+)(?!\S))"
+)
+# What these get and show are packages, commits and the names of resources.
+_NOT_CLIENTS = re.compile(r"git|gh|go|pip3?|uv|poetry|npm|yarn|pnpm|apt(-\w+)?|brew|gem|bundle|kubectl|oc|k")
+_ASSIGNED = re.compile(r"""(?m)^(?:declare -x |export )?(\w+)=["']?([^"'\n]{4,})""")
 _VARIABLE = re.compile(r"\$(?:env:|\{(?=\w+(?::?[-=?:/%#][^+]|\})))?(\w+)")
 _PRINTED_BY_CODE = re.compile(
-    r"""(?:(?:print|puts|\.log|\.write)[^\n;]{0,60}?|^)(?<!bool\()(?<!len\()(?<![!.])"""
-    r"""\b(?:os\.|process\.|System\.)?(?:environ(?:\.get)?|[gG]etenv|env|ENV)"""
+    r"""(?:(?:print|puts|echo|\.log|\.write)[^\n;]{0,60}?|^)(?<!bool\()(?<!len\()(?<![!.])"""
+    r"""\b(?:os\.|process\.|System\.|Rails\.application\.)?(?:environ(?:\.get)?|[gG]etenv|env|ENV(?:\.fetch)?|settings|credentials)"""
     r"""[.\[({]["']?(\w+)\b(?!["'\])]* (?:is|[=!]=))"""
+)
+_FETCHED_BY_CODE = re.compile(
+    r"(?:print|puts|\.log)\b[^\n;]{0,100}?\.(?:get_password|get_secret(?:_value)?|access_secret_version)\("
 )
 _PRINTED_BY_SHELL = re.compile(r"""\b(?:printenv +|echo +"?\$(?:env:|\{)?)(\w+)\b(?!:?\+)""")
 _FETCHING_TOOL = re.compile(r"(?i)(?:^|[\W_])(?:get|read|fetch|reveal|access|show|retrieve)[_-]?(\w+)$")
@@ -74,7 +93,28 @@ def is_fetch(command: str) -> bool:
         if (found := program.search(command)) and arguments.search(command[found.end() :]):
             return True
     setting = _SETTING.search(command)
-    return setting is not None and is_credential_name(setting["a"] or setting["b"] or setting["c"])
+    return setting is not None and is_credential_name("".join(setting.groups("")))
+
+
+def asks_by_name(arguments: list[str]) -> bool:
+    """Whether a command of any client asks for something that is named like a credential."""
+    if "--help" in arguments or any(map(_NOT_CLIENTS.fullmatch, arguments[:4])):
+        return False
+    # A `password-policy` is none.
+    return any(
+        is_credential_name(name) and grade(words(name)[-1])
+        for name in _ASKED_FOR.findall(" ".join(arguments))
+    )
+
+
+def is_fetched_by_code(code: str) -> bool:
+    return _FETCHED_BY_CODE.search(code) is not None
+
+
+def set_in(environment: str) -> list[str]:
+    """The credentials that have a value in what `env` printed."""
+    variables = _ASSIGNED.findall(environment)
+    return [name for name, value in variables if grade(name) >= Grade.SURE and not is_stand_in(value)]
 
 
 def expanded_in(word: str) -> list[str]:
@@ -117,6 +157,7 @@ def is_credential_file(path: str) -> bool:
         return not os.path.exists(path)
     try:
         with open(path, "rb") as file:
-            return file.read(_LARGEST_VALUE).strip().count(b"\n") < _MOST_LINES
+            content = file.read(_LARGEST_VALUE).strip()
     except OSError:
         return True
+    return content.count(b"\n") < _MOST_LINES and not content.startswith(b"#!")

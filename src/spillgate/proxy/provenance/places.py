@@ -2,13 +2,16 @@
 
 import os
 import re
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from spillgate.decision.gate import Gate
 from spillgate.proxy.settings import Settings
-from spillgate.repo.git import STATE_FOLDER
+from spillgate.repo.git import STATE_FOLDER, Repo
+from spillgate.repo.trees import GitTree, recent_versions
+from spillgate.secrets.names import SecretFiles
 
 # Under the home folder. The agents' settings and transcripts are not among them.
 _AGENTS_OWN = """
@@ -28,6 +31,9 @@ _TOOLCHAINS = """
     (.cache|Library/Caches)/(pip|uv|pypoetry|pre-commit|[Yy]arn|go-build|deno|composer|bazel|node-gyp)
     (Library/)?Android/[Ss]dk Library/(pnpm|Python|Developer/Xcode/DerivedData) AppData/Local/(Programs|Temp)
     .(config|local/share)/nvm .julia/packages .stack/(programs|snapshots) .mix/archives .cache/ms-playwright
+    .cache/(coursier|torch|cypress|ccache|zig|yarn|node|huggingface/(modules|hub/models--[^/]+))
+    .npm/_logs .gradle/daemon .bundle/(ruby|cache) .conan2?/(p|data) .terraform.d/plugins?(-cache)? .sbt/boot
+    R/[^/]+-library vcpkg flutter .cocoapods/repos .swiftpm .nimble/pkgs2? .luarocks/(lib|share) perl5 .cpanm
     ([^/]+/)*(site-packages|node_modules)
 """
 _ORDINARY = "|".join((_AGENTS_OWN + _TOOLCHAINS).split()).replace(".", "[.]")
@@ -50,6 +56,7 @@ class Places:
 
     def __init__(self, gate: Gate, settings: Settings) -> None:
         self._classifier = gate.classifier
+        self._secret_files = SecretFiles(gate.policy)
         self._checkout = os.fspath(gate.repo.root)
         self._copy = os.fspath(settings.copy) if settings.copy and not settings.sandboxed else None
         self.root = self._copy or self._checkout
@@ -120,6 +127,16 @@ class Places:
     def secret_files_under(self, folder: str) -> list[str]:
         files = self._classifier.secret_paths()
         return [file for file in files if _below(folder, file) is not None and self.is_reachable(file)]
+
+    def secret_versions(self, folder: str) -> Iterator[tuple[str, Callable[[int], bytes]]]:
+        """The secret files in the last commits of the folder's checkout, each with a way to read it."""
+        root = max((each for each in self._checkouts if _below(each, folder) is not None), default=None)
+        if root is None or not self.is_reachable(root):
+            return
+        tree = GitTree(Repo.other(Path(root)))
+        for name, oid in recent_versions(tree.repo, partial(self._secret_files.candidates, "")):
+            if self._classifier.is_secret_path(path := os.path.join(root, name)):
+                yield path, partial(tree.blob, oid)
 
     def shown(self, path: str) -> str:
         if name := _below(self.root, path):

@@ -12,29 +12,31 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-PRINTERS = _names("echo printf print")
+PRINTERS = _names("echo printf print Write-Output Write-Host")
 SEARCHERS = _names("grep egrep fgrep zgrep rg ag ack ugrep")
 LISTERS = _names("ls dir tree find fd fdfind du eza exa")
 WRITERS = _names("cat tee git gh glab patch apply_patch")
 """Their standard input is stored or shown, never run."""
 SILENT = _names("wc md5sum sha1sum sha256sum sha512sum shasum cksum")
 """They show nothing of what they read."""
-_VIEWERS = _names(
-    "cat tac head tail less more bat nl cut sort uniq od xxd hexdump strings base64 source . type"
-)
+_VIEWERS = _names("cat tac head tail less more bat nl cut sort uniq od xxd hexdump strings base64 type")
 _EDITORS = _names("sed awk gawk jq yq")
 _NO_CONTENT = SILENT | _names("""
     test [ [[ stat file touch mkdir rmdir rm unlink chmod chown dirname basename which
-    true false : pwd unset df mktemp
+    true false : pwd unset df mktemp realpath readlink
 """)
+_TRIMMERS = _names("cut awk sed perl")
+_FILTERS = _TRIMMERS | SEARCHERS | _names("tail sort")
 _COPIERS = _names("cp mv ln install rsync")
-_GIT_NO_CONTENT = _names(
-    "add rm status check-ignore check-attr ls-files ls-tree restore reset checkout clean"
-)
+_GIT_NO_CONTENT = _names("""
+    add rm status check-ignore check-attr ls-files ls-tree restore reset checkout clean log shortlog rev-list
+""")
+_GIT_PATCHERS = _names("show log diff stash format-patch")
 _GIT_NAMES_ONLY = re.compile(r"--(name-only|name-status|stat|numstat|shortstat|quiet|summary)")
 _GIT_PATCHES = re.compile(r"-[pucLU].*|--(patch.*|cc|word-diff.*|unified.*|color-words.*)")
 _EXCLUDING = re.compile(r"--(exclude|ignore|skip|omit|deselect|extend-exclude)(-(dir|glob|pattern|paths?))?")
 _EXCLUDED = re.compile(r"(--?\w+=?)?!.+|:[!^].*|:\([^)]*exclude.*")
+_WITH_PROSE = _names("git gh glab hg jj")
 _PROSE_OPTION = re.compile(r"-[a-z]*m|-[btSG]|--(message|body|title|description|notes|grep|search)")
 _SEARCH_FILTERS = _names("-g --glob --iglob --include")
 _SEARCH_OPTIONS_WITH_VALUE = _SEARCH_FILTERS | _names(
@@ -42,6 +44,7 @@ _SEARCH_OPTIONS_WITH_VALUE = _SEARCH_FILTERS | _names(
     "--after-context --before-context"
 )
 _SEARCH_NAMES_ONLY = _names("-l -c -q --files --files-with-matches --files-without-match --count --quiet")
+_SEARCH_WITHOUT_PREFIX = _names("--no-filename --heading -Z -0 --null")
 _FIND_TESTS = _names("-name -iname -path -ipath -wholename")
 
 
@@ -54,18 +57,18 @@ class Operands(NamedTuple):
     skip: tuple[str, ...] = ()
 
 
-def operands(program: str, arguments: Sequence[str], opener: str | None, is_trimmed: bool) -> Operands:
+def operands(program: str, arguments: Sequence[str], opener: str | None, later: set[str]) -> Operands:
     """`opener` is the program that opens the names which this one prints, or "" for an unknown one.
 
-    `is_trimmed` says that its lines are cut or edited before they are shown.
+    `later` are the programs that its output is piped through.
     """
     feeds = opener is not None
-    kept, skip = _without_exclusions(arguments, has_prose=program in ("git", "gh", "glab", "hg", "jj"))
+    kept, skip = _without_exclusions(program, arguments)
     plain = [at for at in kept if not arguments[at].startswith("-")]
     if program == "git":
-        return _git(arguments, kept, feeds, is_trimmed)
+        return _git(arguments, kept, feeds, later)
     if program in SEARCHERS:
-        return _search(program, arguments, kept, feeds, is_trimmed)._replace(skip=skip)
+        return _search(program, arguments, kept, feeds, later)._replace(skip=skip)
     if program == "find":
         return _find(arguments, opener)
     if program in LISTERS:
@@ -76,6 +79,8 @@ def operands(program: str, arguments: Sequence[str], opener: str | None, is_trim
         return Operands(uses, None if folders else Use.SWEEPS if feeds else Use.LISTS, skip=skip)
     if program in _NO_CONTENT or (program in PRINTERS and not feeds):
         return Operands([])
+    if program in ("source", "."):
+        return Operands([(Use.RUNS, at) for at in plain])
     if program in _EDITORS and "-f" not in arguments:
         return Operands(
             [
@@ -94,16 +99,18 @@ def operands(program: str, arguments: Sequence[str], opener: str | None, is_trim
     return Operands([(Use.OPENS if at in opened else Use.MAY_OPEN, at) for at in kept])
 
 
-def _without_exclusions(arguments: Sequence[str], has_prose: bool) -> tuple[list[int], tuple[str, ...]]:
+def _without_exclusions(program: str, arguments: Sequence[str]) -> tuple[list[int], tuple[str, ...]]:
     """The positions of the other arguments, and the globs that are excluded."""
     kept: list[int] = []
     skip = []
     words = iter(enumerate(arguments))
     for at, word in words:
         option, equals, value = word.partition("=")
-        if _EXCLUDING.fullmatch(option):
+        if (program, word) == ("zip", "-x"):
+            skip += (rest for _, rest in words)
+        elif _EXCLUDING.fullmatch(option) or (program, word) == ("diff", "-x"):
             skip.append(value if equals else next(words, (0, ""))[1])
-        elif has_prose and _PROSE_OPTION.fullmatch(option):
+        elif program in _WITH_PROSE and _PROSE_OPTION.fullmatch(option):
             if not equals and (" " in "".join(arguments[at + 1 : at + 2]) or option[-1] in "mSG"):
                 next(words, None)
         elif _EXCLUDED.fullmatch(word):
@@ -116,7 +123,7 @@ def _without_exclusions(arguments: Sequence[str], has_prose: bool) -> tuple[list
 
 
 def _search(
-    program: str, arguments: Sequence[str], kept: list[int], feeds: bool, is_trimmed: bool
+    program: str, arguments: Sequence[str], kept: list[int], feeds: bool, later: set[str]
 ) -> Operands:
     plain, only, uses = [], [], []
     options: set[str] = set()
@@ -134,7 +141,9 @@ def _search(
         elif {"-f", "--file"}.intersection(names):
             uses.append((Use.MAY_OPEN, at))
     files = plain if options & {"-e", "-f", "--regexp", "--file", "--files"} else plain[1:]
-    hides_names = is_trimmed or options & {"-I" if program == "rg" else "-h", "--no-filename"}
+    # Only its neighbours show that a line of context, such as `a.csv-2-x`, is more than a file's name.
+    is_trimmed = later & (_FILTERS if options & {"-A", "-B", "-C"} else _TRIMMERS)
+    hides_names = is_trimmed or options & {"-I" if program == "rg" else "-h", *_SEARCH_WITHOUT_PREFIX}
     use = Use.SWEEPS if hides_names else Use.SEARCHES
     if options & _SEARCH_NAMES_ONLY:
         use = Use.SWEEPS if feeds else Use.LISTS
@@ -175,7 +184,7 @@ def _find(arguments: Sequence[str], opener: str | None) -> Operands:
     return Operands(uses, None if folders else use, tuple(only), tuple(skip))
 
 
-def _git(arguments: Sequence[str], kept: list[int], feeds: bool, is_trimmed: bool) -> Operands:
+def _git(arguments: Sequence[str], kept: list[int], feeds: bool, later: set[str]) -> Operands:
     verb_at = next(
         (at for at in kept if arguments[at][:1] != "-" and not (at and arguments[at - 1] in ("-C", "-c"))),
         None,
@@ -184,13 +193,22 @@ def _git(arguments: Sequence[str], kept: list[int], feeds: bool, is_trimmed: boo
         return Operands([])
     verb, rest = arguments[verb_at], [at for at in kept if at > verb_at]
     if verb == "grep":
-        return _search("git", arguments, rest, feeds, is_trimmed)
+        found = _search("git", arguments, rest, feeds, later)
+        is_unnamed = Use.SWEEPS in (found.folder_use, *(use for use, _ in found.uses))
+        return found._replace(folder_use=found.folder_use or (Use.SWEEPS_HISTORY if is_unnamed else None))
     has_patch = any(_GIT_PATCHES.fullmatch(arguments[at]) for at in rest)
-    names_only = verb in _GIT_NO_CONTENT or verb == "log" or any(map(_GIT_NAMES_ONLY.match, arguments))
+    names_only = verb in _GIT_NO_CONTENT or any(map(_GIT_NAMES_ONLY.match, arguments))
     if names_only and not has_patch and not any(":" in arguments[at] for at in rest if verb == "show"):
         uses = [(Use.MAY_OPEN, at) for at in rest] if feeds else []
         return Operands(uses, Use.SWEEPS if feeds and verb.startswith("ls-") else None)
-    return Operands([] if verb == "worktree" else [(Use.MAY_OPEN, at) for at in rest])
+    # The headers that name a patch's files may have been filtered out, and a blob's id names none.
+    is_unnamed = verb in ("cat-file", "archive") or (later & _FILTERS and verb in _GIT_PATCHERS)
+    uses = [] if verb == "worktree" else [(Use.MAY_OPEN, at) for at in rest]
+    return Operands(uses, Use.SWEEPS_HISTORY if is_unnamed else None)
+
+
+def takes_files(program: str) -> bool:
+    return shows_no_content(program) or program in _VIEWERS | _EDITORS | _COPIERS
 
 
 def shows_no_content(program: str) -> bool:

@@ -33,6 +33,8 @@ class Use(Enum):
     """Lines that match are shown, each after the name of its file."""
     SWEEPS = auto()
     """Text of the files under it may be shown, without their names."""
+    SWEEPS_HISTORY = auto()
+    """The same, for what git has of them."""
     TAKES = auto()
     """The files under it that have certain names are shown."""
 
@@ -57,6 +59,9 @@ class Reads:
     accesses: dict[Access, None] = field(default_factory=dict)
     variables: list[str] = field(default_factory=list)
     """The variables with credentials that it shows."""
+    shows_environment: bool = False
+    echoed: set[str] = field(default_factory=set)
+    """The lines that it prints by itself if its variables are empty."""
     fetches: bool = False
     """Whether it asks a program or a store for a credential."""
     keeps_output: bool = False

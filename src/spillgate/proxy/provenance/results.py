@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 # What agents put around a command's output, or in the place of none.
 _WRAPPING = re.compile(
     r"(?i)(error: )?exit code:? \d+|(chunk id|wall time|original token count):.*|process exited with code \d+"
-    r"|output:|\([\w ]*no (output|content)\)|</?\w+>(\d+</\w+>)?|none|undefined|"
+    r"|output:|\([\w ]*no (output|content)\)|</?\w+>(\d+</\w+>)?|none|undefined"
+    r"|\S*sh: (line )?(\d+: )?([\w.-]+: (command )?not found|command not found: [\w.-]+)|"
 )
 _NOT_FOUND = re.compile(r"(?i)no such file or directory|file (does not exist|not found)")
 
@@ -21,12 +22,13 @@ def output_of(result: str) -> str:
     return result
 
 
-def is_empty(result: str) -> bool:
-    return not any(_lines(result))
+def is_empty(result: str, echoed: Collection[str]) -> bool:
+    return all(line.strip() in echoed for line in _lines(result))
 
 
-def is_not_found(result: str) -> bool:
-    return all(map(_NOT_FOUND.search, _lines(result))) and not is_empty(result)
+def is_not_found(result: str, echoed: Collection[str]) -> bool:
+    lines = (line for line in _lines(result) if line.strip() not in echoed)
+    return all(map(_NOT_FOUND.search, lines)) and any(_lines(result))
 
 
 def _lines(result: str) -> Iterator[str]:

@@ -21,10 +21,10 @@ _DECLARATIONS = ("export", "local", "declare", "readonly", "typeset")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)[^{}]*\}|(\w+))")
 # A folder that is not known, such as `$(pwd)` or `$ROOT`, is taken for the working folder.
 _UNKNOWN_FOLDER = re.compile(r"^\$(?!\{?HOME\b)(?:\{\w+\}|\w+|\([^()]*\))(?=/|$)")
+_OR_DEFAULT = re.compile(r"\$(?:\{\w+(?::?-([^{}$]*))?\}|\w+)")
 _BRACES = re.compile(r"(?<!\$)\{([^{}\s]*,[^{}\s]*)\}")
 _QUOTED = re.compile(r"""\\.|"[^"]*"|'[^']*'""")
-_TRIMMERS = ("cut", "awk", "sed", "perl")
-_VALUE_CUT_OUT = re.compile(r"-[dF] ?=.*(-f ?2|\$2)|-f ?2.*-d ?=|\.\*=")
+_VALUE_CUT_OUT = re.compile(r"-[dF] ?=.*(-f ?2|\$2)|-f ?2.*-d ?=|[.\]]\*=")
 _LOGS_IN = re.compile(r"--password-stdin|--with-token|^grep -\w*[qc]")
 
 
@@ -63,6 +63,8 @@ class _Shell:
                 # It is only used, or it is known by its variable's name from here on.
                 is_unshown = (credentials.is_credential_assignment(w.text) or w.text == "curl" for w in words)
                 self._reads.fetches |= not any(is_unshown)
+            if [word.text for word in words[:2]] == ["env", "-C"] and len(words) > 2:
+                folders = distinct((*entered(folders, words[2].text), *folders))
             folders = self._follow(command, self._set_variables(words, folders), folders, depth)
         self._reads.fetches |= self._has_captured_credential
         return folders
@@ -98,6 +100,9 @@ class _Shell:
             self._variables[texts[1]] = words[3:]
             return []
         if texts[:1] and texts[0] in _DECLARATIONS:
+            self._reads.variables += filter(
+                credentials.is_credential_variable, texts if "-p" in texts else ()
+            )
             start = len(words)
         else:
             start = next((at for at, text in enumerate(texts) if not _ASSIGNMENT.match(text)), len(words))
@@ -105,7 +110,9 @@ class _Shell:
         for word in words[: start + 1]:
             assignment = _ASSIGNMENT.match(word.text) if start == len(words) else None
             if assignment and not credentials.is_credential_assignment(word.text):
-                self._variables[assignment[1]] = [_Word(assignment[2], "*" in assignment[2])]
+                value = assignment[2]
+                items = value[1:-1].split() if value.startswith("(") else [value]
+                self._variables[assignment[1]] = [_Word(item, "*" in item) for item in items]
             for name in words_in(word.text):
                 self._add(Use.RUNS, _Word(name), folders)
         return words[start:]
@@ -143,8 +150,7 @@ class _Shell:
         opener = next(
             (name for name in map(_opener, later) if name is not None), "" if is_substituted else None
         )
-        is_trimmed = any(line.startswith(_TRIMMERS) for line in later)
-        operands = programs.operands(program, texts, opener, is_trimmed)
+        operands = programs.operands(program, texts, opener, {line.partition(" ")[0] for line in later})
         uses = [(use, words[at]) for use, at in operands.uses]
         for use, word in [*uses, (operands.folder_use, _Word("."))] if operands.folder_use else uses:
             self._add(use, word, folders, operands.only, operands.skip)
@@ -161,6 +167,7 @@ class _Shell:
             given = " ".join(str(word.value) for word in command.words[1:])
         if not given:
             return
+        self._reads.echoed.update(map(str.strip, _OR_DEFAULT.sub(r"\1", given).splitlines()))
         if not receivers.isdisjoint(("sh", "bash", "zsh")):
             self.run(given, folders, depth + 1)
         elif command.here_text and not receivers <= programs.WRITERS:
@@ -178,7 +185,13 @@ class _Shell:
             return
         texts = [word.text for word in words]
         names: list[str] = []
-        if program in programs.PRINTERS:
+        self._reads.shows_environment |= texts[-1] in ("env", "printenv") or texts in (
+            ["set"],
+            ["export", "-p"],
+        )
+        if program == "cat" and not outputs and not later and not command.is_captured and command.here_text:
+            names = credentials.expanded_in(command.here_text)
+        elif program in programs.PRINTERS:
             names = [
                 name for word in words if not word.is_literal for name in credentials.expanded_in(word.text)
             ]
@@ -186,7 +199,9 @@ class _Shell:
             names = [text.strip("^=") for text in texts[1:]] if any(map(_VALUE_CUT_OUT.search, later)) else []
         elif "printenv" in texts or program == "printenv":
             names = texts[1:]
-        elif credentials.is_fetch(" ".join(text for text in texts if " " not in text)):
+        elif credentials.is_fetch(" ".join(unspaced := [text for text in texts if " " not in text])) or (
+            not programs.takes_files(program) and credentials.asks_by_name(unspaced)
+        ):
             self._has_captured_credential |= command.is_captured
             self._reads.fetches |= not command.is_captured
         self._reads.variables += filter(credentials.is_credential_variable, names)

@@ -3,15 +3,11 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from spillgate.decision.gate import Gate
-from spillgate.errors import Unreadable
-from spillgate.files import read_regular
 from spillgate.proxy.provenance import credentials, results
 from spillgate.proxy.provenance.places import Place, Places
 from spillgate.proxy.provenance.reads import (
@@ -24,14 +20,13 @@ from spillgate.proxy.provenance.reads import (
     distinct,
     joined,
 )
+from spillgate.proxy.provenance.sweeps import swept
 from spillgate.proxy.settings import Settings
 
 _MOST_MATCHES = 2000
 # More likely `event.key` or `process.env` than a file, unless there is such a file.
 _ATTRIBUTE = re.compile(r"[\w$?!.]*[\w?!]\.(key|env)")
-_SWEPT_BYTES = 2_000_000
-_SWEPT_LINES = 200
-_SHORTEST_LINE = 6
+_SEARCHES = (Use.SEARCHES, Use.SWEEPS)
 
 
 class Source(NamedTuple):
@@ -47,26 +42,27 @@ class Sources:
         self._serves_any_agent = not settings.one_job and settings.copy is None
         self._passed_variables = gate.policy.sandbox.env if settings.sandboxed else None
 
-    def of_call(self, reads: Reads, result: str | None) -> Iterator[Source]:
-        """`result` is None if the request does not have it."""
-        may_have_output = result is None or reads.keeps_output or not results.is_empty(result)
+    def of_call(self, reads: Reads, result: str | None, beside: str = "") -> Iterator[Source]:
+        """`result` is None if the request does not set it apart. It may then be in the text `beside`."""
+        shown = result or beside
+        may_have_output = result is None or reads.keeps_output or not results.is_empty(result, reads.echoed)
         if may_have_output:
-            yield from self._credentials(reads)
-        found_nothing = result is not None and results.is_not_found(result)
+            yield from self._credentials(reads, shown)
+        found_nothing = result is not None and results.is_not_found(result, reads.echoed)
         for access in reads.accesses:
             paths = _paths(access, present_only=found_nothing)
             if access.use is Use.LISTS:
-                yield from self._listed(paths, result or "")
+                yield from self._listed(paths, shown)
                 continue
             yield from self._opened(access, paths)
-            if access.use is Use.SEARCHES and any(self.places.shows_home(at, result or "") for at in paths):
+            if access.use in _SEARCHES and any(self.places.shows_home(at, shown) for at in paths):
                 yield Source("tool-names-private-file", "~")
             if _is_too_wide(access, paths):
                 above = [os.path.dirname(re.split(r"[*?\[]", os.path.normpath(p))[0]) for p in access.paths()]
                 taken = access._replace(use=Use.TAKES, only=(os.path.basename(access.name),))
                 yield from self._swept(taken, above, "")
-            elif may_have_output and access.use in (Use.SWEEPS, Use.TAKES):
-                yield from self._swept(access, paths, result or "")
+            elif may_have_output and access.use in (Use.SWEEPS, Use.SWEEPS_HISTORY, Use.TAKES):
+                yield from self._swept(access, paths, shown)
 
     def of_names(self, names: set[str], folders: Folders) -> Iterator[Source]:
         """For the files that a text says its lines are from."""
@@ -95,9 +91,9 @@ class Sources:
                     return self.places.shown(path)
         return None
 
-    def _credentials(self, reads: Reads) -> Iterator[Source]:
+    def _credentials(self, reads: Reads, result: str) -> Iterator[Source]:
         passed = self._passed_variables
-        for name in reads.variables:
+        for name in (*reads.variables, *(credentials.set_in(result) if reads.shows_environment else ())):
             if passed is None or name in passed:
                 yield Source("tool-fetches-credential", f"${name}")
         # A sandbox has no network, and no store of credentials.
@@ -108,7 +104,7 @@ class Sources:
         places = {path: self.places.of(path) for path in paths}
         secret = [path for path in paths if places[path] is Place.SECRET]
         # A search of several files names each one that matches, so its result will tell.
-        if secret and (access.use not in (Use.SEARCHES, Use.SWEEPS) or len(secret) == len(paths)):
+        if secret and (access.use not in _SEARCHES or len(secret) == len(paths)):
             yield Source("tool-names-secret-file", self.places.shown(secret[0]))
             return
         # Every folder has a parent, so only the likeliest reading of `..` counts against the call.
@@ -138,14 +134,7 @@ class Sources:
         return is_deep and self.places.is_private(path) and os.path.lexists(path)
 
     def _swept(self, access: Access, folders: list[str], result: str) -> Iterator[Source]:
-        files = [
-            file
-            for folder in folders
-            for file in self.places.secret_files_under(folder)
-            if _matches(file[len(folder) :], access.only or ["*"])
-            and not _matches(file[len(folder) :], access.skip)
-        ]
-        for file in files[:1] if access.use is Use.TAKES else _quoted(files, result):
+        for file in islice(swept(self.places, access, folders, result), 1):
             yield Source("text-from-secret-file", self.places.shown(file))
 
 
@@ -180,28 +169,3 @@ def _is_too_wide(access: Access, paths: list[str]) -> bool:
     """Whether a glob may stand for more files than `paths`."""
     is_opened = access.use in (Use.OPENS, Use.MAY_OPEN)
     return is_opened and access.is_glob and ("**" in access.name or len(paths) >= _MOST_MATCHES)
-
-
-def _matches(file: str, globs: Iterable[str]) -> bool:
-    patterns = (each.removeprefix("./").removeprefix("**/").lower() for each in globs)
-    return any(
-        fnmatchcase(f"/{file.lower().replace(os.sep, '/')}/", f"*/{pattern.rstrip('/')}/*")
-        for pattern in patterns
-    )
-
-
-def _quoted(files: list[str], result: str) -> Iterator[str]:
-    """The files that hold a line of the result. This finds what is too short for the classifier's index."""
-    stripped = (re.sub(r"^\d+[:-]", "", line).strip() for line in result.split("\n", _SWEPT_LINES))
-    lines = {
-        line.encode(errors="replace")
-        for line in stripped
-        if sum(map(str.isalnum, line[:80])) >= _SHORTEST_LINE
-    }
-    room = _SWEPT_BYTES
-    for file in files if lines else ():
-        with suppress(Unreadable):
-            content = read_regular(file, room)
-            room -= len(content)
-            if any(line in content for line in lines):
-                yield file

@@ -93,5 +93,6 @@ class Trail(NamedTuple):
             *sources.of_codex_folders(claims.codex_folders),
         ]
         for tool, arguments in claims.calls:
-            found += sources.of_call(read_call(tool, arguments, trail.folders), None)
+            # The call's output is somewhere in the text, or in another message.
+            found += sources.of_call(read_call(tool, arguments, trail.folders), None, text)
         return trail, Origin(found)

@@ -14,14 +14,19 @@ SQLITE = b"SQLite format 3\0"
 MEDIA_SUFFIXES = (
     ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".heic", ".bmp", ".tif", ".tiff", ".ico", ".icns",
     ".emf", ".wmf", ".mp3", ".mp4", ".mov", ".wav", ".ogg", ".webm", ".woff", ".woff2", ".ttf", ".otf",
+    ".jfif", ".heif", ".jxl", ".psd", ".dng", ".avi", ".mkv", ".m4a", ".m4v", ".aac", ".flac", ".opus",
 )  # fmt: skip
 # Keys, encrypted data, and what tools leave behind.
 _WITHOUT_TEXT = (
-    r"(\.(key|p12|pfx|p8|pkcs12|jks|jceks|bks|keystore|truststore|keytab|kdbx|der|crt|cer|crl|p7[bs]|snk|pem"
-    r"|mobileprovision|gpg|pgp|kbx|age|enc|encrypted|eot|odttf|pyc|sw[nop]|ds_store|mylogin\.cnf)"
+    r"(\.(key|p12|pfx|p8|pk8|pkcs(8|12)|jks|jceks|bks|keystore|truststore|keytab|kdbx|der|crt|cer|crl|p7[bs]|snk|pem"
+    r"|mobileprovision|gpg|pgp|kbx|age|enc|encrypted|aes|eot|odttf|pyc|sw[nop]|ds_store|mylogin\.cnf)"
     r"|-(wal|shm|journal)|thumbs\.db|printersettings\d*\.bin)$"
 )
-_ENCRYPTED = (b"\0GITCRYPT", b"Salted__", b"age-encryption.org/")
+# The same by their first bytes: images and sound, Java's key stores, and what is encrypted.
+_STARTS_WITHOUT_TEXT = (
+    b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"\xfe\xed\xfe\xed", b"\xce\xce\xce\xce",
+    b"\0GITCRYPT", b"Salted__", b"age-encryption.org/",
+)  # fmt: skip
 _ZIP, _OLE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _DEEPEST = 4
 _LARGEST_RAW_KEY = 64
@@ -53,7 +58,7 @@ def _texts_in(path: str, data: bytes, depth: int) -> Iterator[bytes]:
         # Where Git LFS has not fetched a file, git has only this pointer to it.
         yield b"" if data.startswith(b"version https://git-lfs.") else layers.text
         return
-    if name.endswith(MEDIA_SUFFIXES) or re.search(_WITHOUT_TEXT, name) or data.startswith(_ENCRYPTED):
+    if _has_no_text(name, data):
         return
     from spillgate.documents.archive_file import tar_members, zip_members
     from spillgate.documents.tables_file import database_text, spreadsheet_text
@@ -71,6 +76,18 @@ def _texts_in(path: str, data: bytes, depth: int) -> Iterator[bytes]:
             yield from _texts_in(os.path.splitext(path)[0], content, depth + 1)
     elif not (yield from _legacy_texts(data)) and len(data) > _LARGEST_RAW_KEY:
         raise Unsupported
+
+
+def _has_no_text(name: str, data: bytes) -> bool:
+    if (
+        name.endswith(MEDIA_SUFFIXES)
+        or re.search(_WITHOUT_TEXT, name)
+        or data.startswith(_STARTS_WITHOUT_TEXT)
+    ):
+        return True
+    # A key or certificate in DER is one sequence, which starts with its own length (X.690, 8.1.3).
+    head = 2 + (data[1] - 0x80 if data[1:2] > b"\x80" else 0)
+    return data[:1] == b"0" and int.from_bytes(data[2:head] or data[1:2]) == len(data) - head
 
 
 def _legacy_texts(data: bytes) -> Generator[bytes, None, bool]:
