@@ -89,6 +89,9 @@ def rules_after(desk, *commands):
         "grep -elocal .env",
         "sh -c 'cut -c1 $1' _ .env",
         "cat .env; if (",
+        "env -C fixtures cut -c1 customers/a.csv",
+        'files=(fixtures/*/*.csv); cut -c1 "${files[@]}"',
+        "python3 -c \"import os; print(open(os.path.join('fixtures', 'customers', 'a.csv')).read(1))\"",
     ],
 )
 def test_a_command_that_reads_a_secret_file_is_held(desk, command):
@@ -114,6 +117,11 @@ def test_a_command_that_reads_a_secret_file_is_held(desk, command):
         "find . -type f -size -2 -not -path './.git/*' | xargs head -c 1",
         "find . -name '*.csv' -exec sh -c 'cut -c1 $0' {} \\;",
         "shopt -s globstar; cut -c1 **/a.csv",
+        "git log -p | grep -o 'LF-[0-9]*'",
+        "git cat-file -p $(git ls-tree -r HEAD | grep /a.csv | cut -c13-52) | cut -d, -f3",
+        "grep -rZ LATCH=a .",
+        "grep -rn -A1 DOOR=4 . | tail -1",
+        "python3 -c \"import pathlib; print(next(pathlib.Path().rglob('a.c*')).read_text().split(',')[5])\"",
     ],
 )
 def test_a_result_that_is_from_a_secret_file_is_held(desk, command):
@@ -149,6 +157,10 @@ def test_a_result_that_is_from_a_secret_file_is_held(desk, command):
         "sed -n '/.env/p' .gitignore",
         "cat missing/.env",
         "head fixtures/*",
+        "cat missing/.env 2> /dev/null || echo 'There is none'",
+        'printenv NO_TOKEN || echo unset; echo "token: $NO_TOKEN ${NO_TOKEN:-is not set}"',
+        "realpath .env; git shortlog -s HEAD -- fixtures/customers; diff -r -x .env src docs",
+        "git show HEAD | grep -e QUEUE_NAME -e green",
         "PASS=$(ls | wc -l); echo $PASS passed",
         "grep -rn password src --include '*.py'; cat src/password.py src/tokens.json docs/passwords.txt",
         "cd src && cat ../README.md",
@@ -191,6 +203,9 @@ def test_ordinary_commands_leave(desk, command):
         'curl -H "Authorization: Bearer $(gcloud auth print-access-token)" localhost:8000',
         "go test -run pass ./...; vault kv get --help",
         "ln -s ../../data data",
+        "source ~/.bashrc && zip -r out.zip . -x .env '*.pem'",
+        "kubectl get pods -n secrets -o json; minikube kubectl -- get secret; pip show secret",
+        "aws iam get-account-password-policy; aws iam get-role --role-name assume-role-ci",
     ],
 )
 def test_ordinary_commands_that_cannot_run_here_leave(desk, command):
@@ -230,10 +245,49 @@ def test_ordinary_commands_that_cannot_run_here_leave(desk, command):
         "terraform output -raw db_password",
         "heroku config:get SECRET_KEY",
         "jq -r .database.password package.json",
+        "consul kv get app/db_password",
+        "aws lightsail get-relational-database-master-user-password",
+        "aws cognito-idp describe-user-pool-client --query UserPoolClient.ClientSecret",
+        "declare -p DB_PASSWORD",
+        "cat <<< $DB_PASSWORD",
+        "python -c 'from django.conf import settings; print(settings.SECRET_KEY)'",
+        "python -c \"import keyring; print(keyring.get_password('db', 'app'))\"",
     ],
 )
 def test_a_call_that_fetches_a_credential_makes_its_result_one(desk, command):
     assert rules_after(desk, (command, "tulip\n")) == {FETCHED}
+
+
+def test_a_search_that_aider_reports_is_judged_by_its_output(desk):
+    for output, rules in (("LF-88214", {ATTRIBUTED}), ("LF-10000", set())):
+        text = f"I ran this command:\n\ngrep -rho 'LF-.....' .\n\nAnd got this output:\n\n{output}\n"
+        assert desk.rules(said(text)) == rules
+
+
+@pytest.mark.parametrize(
+    ("before", "command"),
+    [
+        ("git rm -rq fixtures; git commit -qm Remove", "git show HEAD | grep arrears"),
+        ("git rm -rq fixtures; git commit -qm Remove", "git grep -h arrears HEAD~1"),
+        ("echo DOOR=48213977 > .env; git stash -qa", "git show 'stash@{0}^3' | grep DOOR"),
+    ],
+)
+def test_a_secret_file_that_only_gits_history_has_is_held_without_its_header(fresh, before, command):
+    fresh.sh(before)
+    assert rules_after(fresh.start(), (command, fresh.sh(command))) == {ATTRIBUTED}
+
+
+def test_a_copy_of_a_secret_file_is_one_but_the_tracked_original_is_not(fresh):
+    fresh.sh("cp src/tokens.json .env; cp fixtures/customers/a.csv b.csv")
+    assert rules_after(fresh.start(), ("cut -c1 b.csv", "1")) == {NAMED}
+    assert rules_after(fresh, ("cut -c1 src/tokens.json", "{")) == set()
+
+
+def test_the_router_names_a_secret_file_that_holds_all_work_when_it_starts(fresh):
+    assert fresh.start().screener.warm() == []
+    fresh.repo.write({"fixtures/customers/a.pdf": b"%PDF-1.7\n"})
+    (problem,) = fresh.start().screener.warm()
+    assert "fixtures/customers/a.pdf" in problem and "spillgate review --accept" in problem
 
 
 def test_a_fetch_that_gave_nothing_leaves_unless_it_was_stored(desk):

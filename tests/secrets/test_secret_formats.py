@@ -176,6 +176,30 @@ def test_a_file_without_text_is_no_doubt(repo, classifier, name):
     assert classes(classifier(), PUBLIC) == ["non_secret"]
 
 
+def test_keys_images_and_encrypted_archives_are_known_by_their_bytes(repo, classifier):
+    locked = bytearray(zipped({"a.csv": NOISE}))
+    locked[6] = locked[locked.rfind(b"PK\1\2") + 8] = 1
+    files = {
+        "signing": b"0\x82" + len(NOISE).to_bytes(2) + NOISE,
+        "avatar": b"\x89PNG" + NOISE,
+        "a.zip": bytes(locked),
+    }
+    repo.write({f"{FOLDER}/{name}": content for name, content in files.items()})
+    assert classes(classifier(), PUBLIC) == ["non_secret"]
+
+
+def test_the_comments_of_a_dotenv_file_count_unless_git_has_it(repo, classifier):
+    comment, value = "symfony/framework-bundle", "larkspur-freight.internal"
+    repo.write({".env": f"###> {comment} ###\n# HOST={value}\nVITE_SITE=https://shop.fernhill.example\n"})
+    assert classes(classifier(), comment, value, "https://shop.fernhill.example") == [
+        "secret",
+        "secret",
+        "non_secret",
+    ]
+    repo.git("add", "--force", ".env")
+    assert classes(classifier(), comment, value) == ["non_secret", "secret"]
+
+
 def test_a_review_lifts_the_doubt_and_the_file_stays_secret(repo, classifier):
     name = f"{FOLDER}/a.pdf"
     repo.policy()

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from spillgate.errors import TooLarge
 
+_ENCRYPTED = 1
 _PARAGRAPH_END = rb"</(?:\w+:)?(?:p|h|si|row|tr|table-row)>"
 _GAP = rb"</c>|<\w+:(?:tab|br|s|line-break)\b[^<>]*/>"
 
@@ -17,7 +18,8 @@ def zip_members(data: bytes, limit: int) -> Iterator[tuple[str, bytes]]:
         if sum(member.file_size for member in archive.infolist()) > limit:
             raise TooLarge(limit)
         is_document = not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
-        for name in archive.namelist():
+        # No program shows the text of an encrypted member without being given the password.
+        for name in (each.filename for each in archive.infolist() if not each.flag_bits & _ENCRYPTED):
             if is_document and name.endswith((".xml", ".rels", ".rdf")):
                 yield name, _words(archive.read(name))
             elif name != "mimetype":

@@ -28,7 +28,7 @@ from spillgate.proxy.provenance.attribution import claims_of
 from spillgate.proxy.public_values import PublicValues
 from spillgate.proxy.settings import Settings
 from spillgate.proxy.verdicts import Verdicts
-from spillgate.secrets.verdict import SecretClass, worst
+from spillgate.secrets.verdict import SecretClass, index_problem, worst
 from spillgate.state.conversations import Conversations, marks_problem
 from spillgate.state.records import Decision, PayloadFinding
 
@@ -65,7 +65,8 @@ class Screener:
         self._settings = settings
         self._conversations = Conversations(gate.repo)
         self._marks = Marks(self._conversations, settings.one_job)
-        self._public = gate.sandbox_review and PublicValues(gate.classifier, gate.sandbox_review)
+        review = gate.sandbox_review
+        self._public = PublicValues(gate.classifier, review) if review else None
         self._current: tuple[int, History] | None = None
 
     def warm(self) -> list[str]:
@@ -75,7 +76,7 @@ class Screener:
             self._history().reads_held_source("shell", '{"command": "cat README.md"}')
             claims_of("")
         self._marks.told = problem = marks_problem(self._gate.repo)
-        return [problem] if problem else []
+        return list(filter(None, (problem, index_problem(self._gate.classifier.text("text")))))
 
     def close(self) -> None:
         self._conversations.close()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from spillgate.display import printable
+
 SecretClass = Literal["secret", "unknown", "non_secret"]
 
 RULES = {
@@ -77,3 +79,11 @@ def worst(classes: Iterable[SecretClass]) -> SecretClass:
     if "secret" in seen:
         return "secret"
     return "non_secret" if seen == {"non_secret"} else "unknown"
+
+
+def index_problem(of_plain_text: Verdict) -> str | None:
+    """If a secret file that is not indexed holds even that text: which one, and the remedy."""
+    for hit in of_plain_text.hits:
+        if hit.source and hit.rule in RULES:
+            return f"all work stays local because of {printable(hit.source)}. {' '.join(RULES[hit.rule])}"
+    return None

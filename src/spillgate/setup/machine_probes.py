@@ -7,6 +7,8 @@ from spillgate.lanes.local_probe import LocalProbe
 from spillgate.lanes.remote_probe import remote_problems
 from spillgate.policy.model import Policy
 from spillgate.repo.git import Repo
+from spillgate.secrets.classifier import Classifier
+from spillgate.secrets.verdict import index_problem
 from spillgate.state.conversations import marks_problem
 
 _ROUTER_TIMEOUT_S = 2.0
@@ -21,7 +23,8 @@ class Probe(NamedTuple):
 def probe_all(repo: Repo, policy: Policy, uses_router: bool) -> list[Probe]:
     """A part that is absent is a problem only if an agent depends on it."""
     probes = [_router(policy, uses_router), _local(policy, uses_router), _remote(policy)]
-    return [*probes, Probe("marks", "problem", problem)] if (problem := marks_problem(repo)) else probes
+    problems = {"marks": marks_problem(repo), "secrets": index_problem(Classifier(repo, policy).text("text"))}
+    return probes + [Probe(name, "problem", problem) for name, problem in problems.items() if problem]
 
 
 def _router(policy: Policy, uses_router: bool) -> Probe:

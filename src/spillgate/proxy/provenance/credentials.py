@@ -3,9 +3,8 @@
 import os
 import re
 
-from spillgate.secrets.judge import is_stand_in
 from spillgate.secrets.randomness import words
-from spillgate.secrets.vocabulary import Grade, grade, is_credential_name
+from spillgate.secrets.vocabulary import grade, is_credential_name
 
 # A program, and what its arguments hold when it prints a credential. Source: each program's manual.
 _FETCHES = {
@@ -28,8 +27,8 @@ _FETCHES = {
         r"| credential (show|reset)\b| show-connection-string\b| (appsettings|connection-string) list\b"
     ),
     "kubectl|oc|k": (
-        r"(?=.* get .*(?<!-n )(?<!namespace[ =])\bsecrets?\b).* (-o|--output|--template)(?![ =]?(name|wide)\b)"
-        r"| view-secret\b"
+        r"(?=.* get .*(?<!-n )(?<!namespace[ =])\bsecrets?\b)"
+        r".* (-o|--output|--template)(?![ =]?(name|wide)\b)| view-secret\b"
         r"| config view\b.* --(raw|flatten)\b| create token\b| whoami (-t|--show-token)\b| extract secret"
     ),
     "gh|glab": r" auth (token\b|status\b.* (-t|--show-token)\b)",
@@ -67,7 +66,6 @@ _ASKED_FOR = re.compile(
 )
 # What these get and show are packages, commits and the names of resources.
 _NOT_CLIENTS = re.compile(r"git|gh|go|pip3?|uv|poetry|npm|yarn|pnpm|apt(-\w+)?|brew|gem|bundle|kubectl|oc|k")
-_ASSIGNED = re.compile(r"""(?m)^(?:declare -x |export )?(\w+)=["']?([^"'\n]{4,})""")
 _VARIABLE = re.compile(r"\$(?:env:|\{(?=\w+(?::?[-=?:/%#][^+]|\})))?(\w+)")
 _PRINTED_BY_CODE = re.compile(
     r"""(?:(?:print|puts|echo|\.log|\.write)[^\n;]{0,60}?|^)(?<!bool\()(?<!len\()(?<![!.])"""
@@ -109,12 +107,6 @@ def asks_by_name(arguments: list[str]) -> bool:
 
 def is_fetched_by_code(code: str) -> bool:
     return _FETCHED_BY_CODE.search(code) is not None
-
-
-def set_in(environment: str) -> list[str]:
-    """The credentials that have a value in what `env` printed."""
-    variables = _ASSIGNED.findall(environment)
-    return [name for name, value in variables if grade(name) >= Grade.SURE and not is_stand_in(value)]
 
 
 def expanded_in(word: str) -> list[str]:

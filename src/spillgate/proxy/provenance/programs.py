@@ -102,7 +102,7 @@ def operands(program: str, arguments: Sequence[str], opener: str | None, later: 
 def _without_exclusions(program: str, arguments: Sequence[str]) -> tuple[list[int], tuple[str, ...]]:
     """The positions of the other arguments, and the globs that are excluded."""
     kept: list[int] = []
-    skip = []
+    skip: list[str] = []
     words = iter(enumerate(arguments))
     for at, word in words:
         option, equals, value = word.partition("=")
@@ -202,7 +202,7 @@ def _git(arguments: Sequence[str], kept: list[int], feeds: bool, later: set[str]
         uses = [(Use.MAY_OPEN, at) for at in rest] if feeds else []
         return Operands(uses, Use.SWEEPS if feeds and verb.startswith("ls-") else None)
     # The headers that name a patch's files may have been filtered out, and a blob's id names none.
-    is_unnamed = verb in ("cat-file", "archive") or (later & _FILTERS and verb in _GIT_PATCHERS)
+    is_unnamed = verb in ("cat-file", "archive") or (verb in _GIT_PATCHERS and bool(later & _FILTERS))
     uses = [] if verb == "worktree" else [(Use.MAY_OPEN, at) for at in rest]
     return Operands(uses, Use.SWEEPS_HISTORY if is_unnamed else None)
 

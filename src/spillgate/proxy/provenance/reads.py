@@ -59,7 +59,6 @@ class Reads:
     accesses: dict[Access, None] = field(default_factory=dict)
     variables: list[str] = field(default_factory=list)
     """The variables with credentials that it shows."""
-    shows_environment: bool = False
     echoed: set[str] = field(default_factory=set)
     """The lines that it prints by itself if its variables are empty."""
     fetches: bool = False

@@ -185,10 +185,6 @@ class _Shell:
             return
         texts = [word.text for word in words]
         names: list[str] = []
-        self._reads.shows_environment |= texts[-1] in ("env", "printenv") or texts in (
-            ["set"],
-            ["export", "-p"],
-        )
         if program == "cat" and not outputs and not later and not command.is_captured and command.here_text:
             names = credentials.expanded_in(command.here_text)
         elif program in programs.PRINTERS:

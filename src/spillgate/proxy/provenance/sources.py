@@ -47,7 +47,7 @@ class Sources:
         shown = result or beside
         may_have_output = result is None or reads.keeps_output or not results.is_empty(result, reads.echoed)
         if may_have_output:
-            yield from self._credentials(reads, shown)
+            yield from self._credentials(reads)
         found_nothing = result is not None and results.is_not_found(result, reads.echoed)
         for access in reads.accesses:
             paths = _paths(access, present_only=found_nothing)
@@ -91,9 +91,9 @@ class Sources:
                     return self.places.shown(path)
         return None
 
-    def _credentials(self, reads: Reads, result: str) -> Iterator[Source]:
+    def _credentials(self, reads: Reads) -> Iterator[Source]:
         passed = self._passed_variables
-        for name in (*reads.variables, *(credentials.set_in(result) if reads.shows_environment else ())):
+        for name in reads.variables:
             if passed is None or name in passed:
                 yield Source("tool-fetches-credential", f"${name}")
         # A sandbox has no network, and no store of credentials.

@@ -56,7 +56,9 @@ def _templates_beside(file: str) -> bytes:
 
 def _files(places: Places, access: Access, folders: list[str]) -> Iterator[tuple[str, _Reader]]:
     for folder in folders:
-        on_disk = ((file, partial(read_regular, file)) for file in places.secret_files_under(folder))
+        on_disk: Iterable[tuple[str, _Reader]] = (
+            (file, partial(read_regular, file)) for file in places.secret_files_under(folder)
+        )
         stored = places.secret_versions(folder) if access.use is Use.SWEEPS_HISTORY else ()
         for file, read in chain(on_disk, stored):
             name = file.removeprefix(folder)

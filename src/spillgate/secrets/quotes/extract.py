@@ -35,7 +35,9 @@ _SETTING = (
 )
 _PUBLIC_SETTING = (
     r"(?i)(^|[_.-])(model|region|version|tz|timezone|locale|level|env|engine|backend|driver|module|project"
-    r"|(app|project|service|site|model|db|database)_name)$"
+    r"|(app|project|service|site|model|db|database)_name|format|scopes?|flags?|features|mode|theme)$"
+    # These frameworks put such variables in the pages that they serve.
+    r"|^(next_public|nuxt_public|expo_public|vite|react_app)_"
 )
 _RECORD_EDGE = r"[{}]|\n(?:[ \t]*(?:- |\[+[\w.]+\]+\n|</\w+>\n|\n)|(?:END|BEGIN):\w+)"
 _FIELD_NAME = r"\"[\w .-]{1,60}\" ?:|(?m:^)[ \t-]{0,40}\w{1,60}(?::| =) |</?\w{1,60}>"

@@ -43,5 +43,11 @@ def template_texts(repo: Repo, base: GitTree | None, paths: Iterable[str]) -> It
                 yield data
 
 
+def prose_comments(settings: bytes) -> bytes:
+    """Without any that could be a setting or a key."""
+    comments = b"\n".join(compiled(r"(?m)^#[^=\n]*$").findall(settings))
+    return compiled(_KEY_SHAPED).sub(b"", comments)
+
+
 def _spaced(words: Phrase) -> bytes:
     return b" %s " % b" ".join(words)

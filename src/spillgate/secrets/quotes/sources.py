@@ -15,7 +15,7 @@ from spillgate.secrets.discovery import Discovery
 from spillgate.secrets.names import is_settings_name
 from spillgate.secrets.quotes.index import Index
 from spillgate.secrets.quotes.indexer import Indexer
-from spillgate.secrets.quotes.public import PublicText, template_texts
+from spillgate.secrets.quotes.public import PublicText, prose_comments, template_texts
 from spillgate.secrets.quotes.readers import MEDIA_SUFFIXES, SQLITE, Unsupported
 from spillgate.secrets.reviewed import Review
 from spillgate.secrets.secret_paths import SecretPaths, spellings
@@ -50,6 +50,7 @@ class SecretSources:
         self._public = PublicText([*fakes, os.fsencode(repo.root)])
         self._public_settings: PublicText | None = None
         self._found: set[str] = set()
+        self._in_git: set[str] = set()
         self._asked_roots: set[str] = set()
         self._indexed: set[str] = set()
         # By the root of the checkout whose git has the file, or "" for the disk, and the file's path.
@@ -64,10 +65,13 @@ class SecretSources:
         with ExitStack() as stack:
             asked = self._ask_git(stack, changed)  # It works while we list the folders.
             again = self._found & (changed | {path.removesuffix("-wal") for path in changed})
-            for path in sorted(set(self._discovery.update(changed, lister)) - self._found | again):
-                self._read_file(path)
-            for root, versions in (asked | self._ask_git(stack, set())).items():
-                self._read_git(root, versions)
+            paths = set(self._discovery.update(changed, lister)) - self._found | again
+            stored = {root: list(ask()) for root, ask in (asked | self._ask_git(stack, set())).items()}
+        self._in_git.update(root + name for root, versions in stored.items() for name, _ in versions)
+        for path in sorted(paths):
+            self._read_file(path)
+        for root, versions in stored.items():
+            self._read_git(root, versions)
         self.on_disk = list(self._found - self._paths.accepted)
 
     def doubt(self) -> Hit | None:
@@ -104,11 +108,11 @@ class SecretSources:
             self._asked_roots.add(root)
         return asked
 
-    def _read_git(self, root: str, versions: _Versions) -> None:
+    def _read_git(self, root: str, versions: list[tuple[str, Entry]]) -> None:
         """Removing or moving a secret file does not free its text, not even on a pull request."""
         self._doubts = {key: rule for key, rule in self._doubts.items() if key[0] != root}
         tree = GitTree(self._checkouts.by_root[root].repo)
-        for name, entry in versions():
+        for name, entry in versions:
             if entry.oid not in self._indexed and not name.lower().endswith(MEDIA_SUFFIXES):
                 with self._noting_doubt(root, root + name):
                     data = tree.blob(entry.oid, self.indexer.room_for(self._name(root + name)))
@@ -127,20 +131,22 @@ class SecretSources:
         # A database's log can change while its own bytes do not.
         if digest not in self._indexed or data.startswith(SQLITE):
             try:
-                self.indexer.add_file(path, self._name(path), data, self._public_for(path))
+                self.indexer.add_file(path, self._name(path), data, self._public_for(path, data))
             except Unsupported:
                 if not self.review.is_known_file(data):
                     raise
             self._indexed.add(digest)
 
-    def _public_for(self, path: str) -> PublicText:
+    def _public_for(self, path: str, data: bytes) -> PublicText:
         """A sample of data, unlike a template of settings, is often taken from the real thing."""
         if not is_settings_name(path):
             return self._public
         if self._public_settings is None:
             templates = template_texts(self._repo, self._base, self._discovery.templates)
             self._public_settings = PublicText(templates, self._public)
-        return self._public_settings
+        # Frameworks such as Symfony commit a .env whose comments their other files repeat.
+        is_scaffold = path in self._in_git and path.rpartition("/")[2].startswith(".env")
+        return PublicText([prose_comments(data)] if is_scaffold else [], self._public_settings)
 
     @contextmanager
     def _noting_doubt(self, root: str, path: str) -> Iterator[None]:
