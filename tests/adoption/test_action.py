@@ -139,6 +139,17 @@ def test_a_job_kept_local_with_no_runtime_leaves_a_warning(repo, lanes, step):
     assert "::warning" not in step(command="route", surface="nightly")[2]
 
 
+def test_the_warning_for_a_held_prompt_does_not_advise_withholding(lanes, step):
+    log = step(command="route", prompt=token(), **HOSTED)[2]
+    warning = next(line for line in log.splitlines() if line.startswith("::warning"))
+    assert "out of the prompt" in warning and "withhold" not in warning
+
+
+def test_a_damaged_review_file_leaves_a_warning_with_its_line(repo, lanes, step):
+    repo.commit({".spillgate-reviewed.json": '{\n"version": 2}'})
+    assert "::warning title=spillgate::.spillgate-reviewed.json:2:" in step(command="route", **HOSTED)[2]
+
+
 def test_withheld_files_are_counted_and_not_named_in_outputs(repo, lanes, step, tmp_path):
     repo.commit({"a.png": LOGO, "b.png": LOGO, "ci.txt": token()})
     status, outputs, log = step(command="route", withhold="true", **HOSTED)

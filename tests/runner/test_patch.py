@@ -73,6 +73,8 @@ def test_a_file_and_a_folder_can_change_places(project):
         ("mkdir keys/a.txt; echo x > keys/a.txt/b", "keys/a.txt/b"),
         ("mkdir outside; echo x > outside/b", "outside/b"),
         ("mkdir .spillgate; echo x > .spillgate/queue.sqlite3", ".spillgate/queue.sqlite3"),
+        ("echo >> turn_deadline.json", "turn_deadline.json"),
+        ("echo {} > .spillgate-reviewed.json", ".spillgate-reviewed.json"),
         ("mkdir .GIT; echo x > .GIT/config", ".GIT/config"),
         (
             "echo '!*.log' > src/.gitignore; echo .gitignore >> src/.gitignore; echo x > src/a.log",

@@ -237,3 +237,13 @@ def test_the_copys_repository_is_sound(project):
     project.commit()
     script = "git fsck --strict --full 2>&1; git status --short; rm -r data link; git checkout -q ."
     assert inside(project, f"{script}; cat data/* | wc -l; readlink link") == ["71039", "src"]
+
+
+def test_without_a_path_it_gets_the_working_folder(project):
+    assert inside(project, "cat src/app.py", paths=()) == ["one"]
+
+
+@pytest.mark.parametrize("command", [("route", ".", *JOB[:2]), ("run", ".", *JOB, "--", "true")])
+def test_a_damaged_review_file_is_named_with_its_line(project, command):
+    project.commit({".spillgate-reviewed.json": '{\n"version": 2}'})
+    assert ".spillgate-reviewed.json:2:" in project.run(*command).stderr

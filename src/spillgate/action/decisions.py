@@ -64,6 +64,8 @@ def why_not_offloaded(decision: Decision, can_withhold: bool) -> str:
         remedies.append("use `command: run` or `withhold: true`, which leave held files out")
     if any(path and can_be_reviewed(rule) for rule, path in places.items()):
         remedies.append("record what is harmless with `spillgate review`")
+    if any(finding.line and not finding.path for finding in decision.findings):
+        remedies = ["take what was found out of the prompt"]
     remedies += (remedy for rule, remedy in _POLICY_REMEDIES.items() if rule in places)
     remedy = f"To offload it, {'; or '.join(remedies)}." if remedies else reason.remedy
     return f"It is held by {causes}. {remedy}"

@@ -24,6 +24,8 @@ def route(inputs: Inputs) -> bool:
     routed = _route_manifest(gate, inputs) if inputs.jobs else {inputs.surface: _route_job(gate, inputs)}
     decided = {name: each.decision for name, each in routed.items()}
     write_summary(decisions.summary(inputs.command, decided))
+    for warning in gate.warnings():
+        echo_annotations(annotation("warning", warning, title="spillgate"))
     has_runtime = not inputs.no_local and (gate.policy.has_local or inputs.warm)
     stopped = False
     for name, decision in decided.items():

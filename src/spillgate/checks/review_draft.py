@@ -11,17 +11,15 @@ from spillgate.repo.git import Repo
 from spillgate.repo.trees import WorkingTree
 from spillgate.secrets.masking import mask
 from spillgate.secrets.review_digests import DIGESTS, known_digest
-from spillgate.secrets.review_file import REVIEW_NAME, Kind, ReviewEntry, render_review
+from spillgate.secrets.review_file import REVIEW_NAME, Kind, ReviewEntry, describe_damage, render_review
 from spillgate.secrets.reviewed import Review
 
 
 def read_review(repo: Repo) -> Review:
     """For commands that may write it: a damaged one is an error, so that it is never written over."""
     review = Review.read(WorkingTree(repo))
-    if error := review.problem:
-        raise SpillgateError(
-            f"{REVIEW_NAME}:{error.line}:{error.column}: {error}. Until it is corrected it dismisses nothing"
-        )
+    if review.problem:
+        raise SpillgateError(describe_damage(review.problem))
     return review
 
 

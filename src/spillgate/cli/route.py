@@ -42,7 +42,7 @@ def command(
         if bundle:
             # Before anything can fail, so that an earlier run's bundle never passes for this one's.
             discard_bundle(Path(bundle))
-        decision = Gate.load(policy=policy_path).route(job_from(**job), bundle)
+        decision = _load_gate(policy_path).route(job_from(**job), bundle)
         if output_format == "json":
             echo_json(decision.to_dict())
         else:
@@ -52,8 +52,15 @@ def command(
     machine = {name: job.pop(name) for name in ("warm", "no_local")}
     if any(job.values()):
         raise click.UsageError("With --jobs, each job's paths and options go in the manifest.")
-    routed = route_manifest(Gate.load(policy=policy_path), manifest, bundle, **machine)
+    routed = route_manifest(_load_gate(policy_path), manifest, bundle, **machine)
     if output_format == "json":
         echo_json({"jobs": [{"name": name} | each.decision.to_dict() for name, each in routed.items()]})
     else:
         echo(render_jobs({name: each.decision for name, each in routed.items()}))
+
+
+def _load_gate(policy_path: str | None) -> Gate:
+    gate = Gate.load(policy=policy_path)
+    for warning in gate.warnings():
+        echo(f"spillgate: {warning}", err=True)
+    return gate

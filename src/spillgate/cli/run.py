@@ -53,6 +53,7 @@ def command(
     """Decide, then run a command behind a router of its own.
 
     Exits with the command's status, or 75 if it was not started. Standard output is the command's alone.
+    With --sandbox, PATH defaults to the working folder.
 
     \b
     Examples:
@@ -63,6 +64,8 @@ def command(
         raise click.UsageError("Name the command to run after --.")
     if patch and not ((isolate or sandbox) and os.path.isdir(os.path.dirname(patch) or ".")):
         raise click.UsageError("--patch needs --sandbox or --isolate, and a folder that exists.")
+    if sandbox and not job["paths"]:
+        job["paths"] = (".",)
     pipes_prompt = job["prompt_file"] == "-"
     task = Task(
         job_from(**job), argv, os.getcwd(), policy_path, isolate, patch, bundle, pipes_prompt, sandbox

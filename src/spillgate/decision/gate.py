@@ -1,7 +1,7 @@
 """The Gate: classifies a job, takes the readings that it needs, decides, and records."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from spillgate.policy.model import NO_POLICY, Surface
 from spillgate.repo.git import Repo
 from spillgate.secrets.classifier import Classifier
 from spillgate.secrets.listing import Listing
+from spillgate.secrets.review_file import describe_damage
 from spillgate.secrets.verdict import Verdict
 from spillgate.state.ledger import Ledger
 from spillgate.state.records import Decision
@@ -29,6 +30,10 @@ BUNDLE_SUFFIX = ".tar.gz"
 _WITHHOLD_NEEDS_A_COPY = (
     "withholding files needs a bundle (--bundle) or a scratch copy (run --isolate or run --sandbox); "
     "in the checkout itself, the agent could still read them"
+)
+_UNINDEXED = (
+    "a secret file cannot be indexed. It is withheld, but a quote of it in another file is not recognised; "
+    "`spillgate review` names it"
 )
 
 
@@ -114,6 +119,13 @@ class Gate:
             ahead += decision.lane in ("local", "split")
         self.ledger.append(*(each.decision for each in decided))
         return decided
+
+    def warnings(self) -> Iterator[str]:
+        """What the user must know although no decision says it."""
+        if problem := self.classifier.review.current().problem:
+            yield describe_damage(problem)
+        if self.sandbox_review and self.sandbox_review.has_unindexed_file:
+            yield _UNINDEXED
 
     def surface(self, name: str) -> Surface:
         if name not in self.policy.surfaces:

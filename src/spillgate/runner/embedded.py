@@ -29,11 +29,6 @@ from spillgate.sandbox.bubblewrap import why_cannot_confine
 from spillgate.state.ledger import LedgerError
 from spillgate.state.records import Outcome
 
-_UNINDEXED = (
-    "a secret file cannot be indexed. It is withheld, but a quote of it in another file is not recognised; "
-    "`spillgate review` names it"
-)
-
 
 class Ran(NamedTuple):
     exit: Exit
@@ -58,7 +53,10 @@ def decide_task(task: Task, root: Path | str = ".") -> Iterator["DecidedTask"]:
     if task.has_copy and gate.policy.remote is None:
         raise SpillgateError("a scratch copy holds the files that may leave, and the policy has no remote")
     with job_folder() as scratch:
-        yield DecidedTask(task, gate, scratch)
+        decided = DecidedTask(task, gate, scratch)
+        for warning in gate.warnings():
+            notice(warning)
+        yield decided
 
 
 class DecidedTask:
@@ -135,8 +133,6 @@ class DecidedTask:
         from spillgate.runner.sandboxed import open_sandbox, run_in, sandbox_environment
 
         policy, repo = self.gate.policy, self.gate.repo
-        if self.gate.sandbox_review and self.gate.sandbox_review.has_unindexed_file:
-            notice(_UNINDEXED)
         environment = sandbox_environment(policy, repo)
         with (
             copy.committing() as wait_for_commit,

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from spillgate.errors import SpillgateError
 from spillgate.files import replacing
 from spillgate.repo.folders import is_internal
-from spillgate.repo.git import GitError
+from spillgate.repo.git import POLICY_NAME, GitError
 from spillgate.runner.isolate import ScratchCopy
+from spillgate.secrets.review_file import REVIEW_NAME
 from spillgate.state.folder import state_folder
 from spillgate.state.records import Decision
 
@@ -118,7 +119,12 @@ class _Checkout:
 
     def _is_off_limits(self, name: str) -> bool:
         path = PurePosixPath(name.casefold())
-        return is_internal(name) or not self._withheld.isdisjoint(map(str, (path, *path.parents)))
+        is_governing = path.name in (POLICY_NAME, REVIEW_NAME)  # An agent must not loosen its own gate.
+        return (
+            is_governing
+            or is_internal(name)
+            or not self._withheld.isdisjoint(map(str, (path, *path.parents)))
+        )
 
     def _blockers(self, name: str) -> list[str]:
         """The files and links that stand where the folders of this name must be."""

@@ -55,6 +55,10 @@ def render_review(salt: str, entries: Iterable[ReviewEntry]) -> bytes:
     return f'{{\n{head}\n  "entries": [{body}\n  ]\n}}\n'.encode()
 
 
+def describe_damage(error: Unreadable) -> str:
+    return f"{REVIEW_NAME}:{error.line}:{error.column}: {error}. Until it is corrected it dismisses nothing"
+
+
 def _diagnose(text: str) -> Unreadable:
     from spillgate.documents.json_file import parse_json  # Slow to import, and only needed for positions.
 
