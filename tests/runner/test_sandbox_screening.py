@@ -75,6 +75,19 @@ def test_an_address_in_a_package(project, file, text, lane):
     assert lanes(project, shown(text, f"cat {file}")) == [lane]
 
 
+def test_a_value_of_a_cleared_file_may_be_quoted_without_what_cleared_it(project):
+    line = f'password = "{PASSWORD}"'
+    project.commit({"AUTHORS": f"{ADDRESS}\n", "a.py": f"{line}  # pragma: allowlist secret\n"})
+    assert lanes(project, shown(ADDRESS, "cat AUTHORS"), chat(line)) == ["remote", "remote"]
+
+
+def test_a_value_of_a_withheld_file_is_held_even_if_the_command_writes_it_to_the_copy(project):
+    project.commit({"a.py": (line := f'password = "{PASSWORD}"')})
+    # git would wait for ever if it opened that pipe.
+    script = f"echo {PASSWORD} >> src/app.py; git commit -qam work; mkfifo .gitattributes"
+    assert inside(project, f"{script}; {shlex.join(agent(shown(line)))}") == ["local"]
+
+
 def test_a_secret_file_that_cannot_be_indexed_is_withheld_and_holds_nothing_else(project):
     project.commit(PDF)
     script = f"test ! -e fixtures; {shlex.join(agent(chat()))}"

@@ -1,5 +1,7 @@
 """What counts as reviewed for a job in a sandbox, beyond the review file."""
 
+from collections.abc import Callable
+
 from spillgate.repo.git import Repo
 from spillgate.repo.trees import Tree
 from spillgate.secrets.match import canonical
@@ -14,6 +16,8 @@ class SandboxReview(GoverningReview):
         super().__init__(repo, base)
         self.public_values: set[bytes] = set()
         """In their canonical form. The job's router adds to them."""
+        self.in_cleared_files: Callable[[set[bytes]], set[bytes]] = lambda _: set()
+        """Those of the values that the job's cleared files have. It is set once there is a copy."""
         self.has_unindexed_file = False
         self._widened = _Widened(super().current(), self)
 

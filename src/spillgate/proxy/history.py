@@ -145,8 +145,6 @@ class History:
         for piece in message.pieces:
             trail, origin = trail.follow(piece, self._sources)
             origins.append(origin)
-            if self._public and piece.kind == "result" and origin.call:
-                self._public.learn_from_result(self._sources.file_read(origin.call.reads) or "", piece.text)
             findings |= _found(origin.sources, origin.call)
         contents = None if message.contents == _NOTHING else message.contents
         reading = _Reading(trail, trail_digest if trail == before else trail.digest(), contents, findings)
@@ -154,8 +152,11 @@ class History:
 
     def _scan(self, fresh: Sequence[_Fresh]) -> None:
         verdicts = iter(self.verdicts.of([piece.text for each in fresh for piece in each.message.pieces]))
-        for reading, _, origins in fresh:
-            for origin, verdict in zip(origins, verdicts, strict=False):
+        for reading, message, origins in fresh:
+            for piece, origin, verdict in zip(message.pieces, origins, verdicts, strict=False):
+                if self._public and verdict.secret_class == "secret":
+                    file = self._sources.file_read(origin.call.reads) if origin.call else None
+                    verdict = self._public.judge_again(piece.text, file)
                 if verdict.secret_class != "non_secret" and verdict != self.verdicts.of_any_text:
                     reading.findings.update(self._hits(verdict, origin.call))
 

@@ -1,6 +1,5 @@
-"""Values that look private to the detectors, but in a sandbox are known to come from outside the project."""
+"""Values that look private to the detectors, but that the remote may have from a job in a sandbox."""
 
-import threading
 from collections.abc import Iterable
 
 from spillgate.decision.sandbox_review import SandboxReview
@@ -8,6 +7,7 @@ from spillgate.repo.folders import DEPENDENCY_FOLDERS
 from spillgate.secrets.classifier import Classifier
 from spillgate.secrets.match import Match, canonical
 from spillgate.secrets.rules import kind_of
+from spillgate.secrets.verdict import Verdict
 
 # More than these are a list of people, and no credits.
 _MOST_CONTACTS = 20
@@ -19,32 +19,31 @@ class PublicValues:
     def __init__(self, classifier: Classifier, review: SandboxReview) -> None:
         self._classifier = classifier
         self._review = review
-        self._answers: list[str] = []
-        self._lock = threading.Lock()
+        self._answers: list[bytes] = []
 
     def note_remote_answer(self, texts: Iterable[str]) -> None:
-        """Returns at once, so that it is done before the client's next request."""
-        self._answers.extend(texts)
+        self._answers += [text.encode(errors="replace") for text in texts]
 
-    def learn_from_answers(self) -> None:
-        """The passwords and addresses that the remote's model makes up, as for a test, are no news to it.
+    def judge_again(self, text: str, file: str | None) -> Verdict:
+        """For a text that was found secret. `file` is the one that a tool read it from."""
+        data = text.encode(errors="replace")
+        matches = self._classifier.scanner.scan(data).matches
+        values = {match.value for match in matches if self._is_the_remotes_own(match)}
+        values |= _package_contacts(matches, file)
+        # A file is judged with its name, its comments and all its lines, which an excerpt lacks.
+        values |= self._review.in_cleared_files({match.value for match in matches} - values)
+        self._review.public_values.update(
+            canonical(value) for value in values if not self._classifier.is_protected(value)
+        )
+        return self._classifier.text(data, refresh=False)
 
-        Vendors' tokens and the policy's own patterns stay held, whoever wrote them.
-        """
-        with self._lock:
-            while self._answers:
-                matches = self._matches(self._answers.pop())
-                self._add(each for each in matches if kind_of(each.rule) not in (None, "format"))
+    def _is_the_remotes_own(self, match: Match) -> bool:
+        """Such as a password made up for a test. Vendors' tokens and the policy's patterns never are."""
+        may_be_made_up = kind_of(match.rule) not in (None, "format")
+        return may_be_made_up and any(match.value in answer for answer in self._answers)
 
-    def learn_from_result(self, file: str, text: str) -> None:
-        """An address in an installed package is its author's."""
-        if not DEPENDENCY_FOLDERS.isdisjoint(file.split("/")):
-            addresses = [each for each in self._matches(text) if each.rule == "email"]
-            self._add(addresses if len(addresses) <= _MOST_CONTACTS else ())
 
-    def _matches(self, text: str) -> list[Match]:
-        return self._classifier.scanner.scan(text.encode(errors="replace")).matches
-
-    def _add(self, matches: Iterable[Match]) -> None:
-        values = [each.value for each in matches if not self._classifier.is_protected(each.value)]
-        self._review.public_values.update(map(canonical, values))
+def _package_contacts(matches: list[Match], file: str | None) -> set[bytes]:
+    addresses = {match.value for match in matches if match.rule == "email"}
+    is_package = file is not None and not DEPENDENCY_FOLDERS.isdisjoint(file.split("/"))
+    return addresses if is_package and len(addresses) <= _MOST_CONTACTS else set()

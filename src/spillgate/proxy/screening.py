@@ -138,8 +138,6 @@ class Screener:
     def _judge(self, request: Incoming) -> Judged:
         try:
             history = self._history()
-            if self._public:
-                self._public.learn_from_answers()
             has_body = bool(request.body) or request.method == "POST"
             judged = history.judge(request.body) if has_body else Judged(Contents(), {}, {})
             judged.findings.update(_outside_body(request, history.verdicts))

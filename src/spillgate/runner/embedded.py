@@ -72,6 +72,8 @@ class DecidedTask:
         if task.has_copy:
             self.decision, payload, listing = gate.route_into(scratch / "work", job, bundle)
             self._copy = ScratchCopy(gate.repo, scratch / "work", payload.files, listing)
+            if gate.sandbox_review:
+                gate.sandbox_review.in_cleared_files = self._copy.containing
         else:
             self.decision = gate.route(job, bundle)
 

@@ -18,6 +18,7 @@ from spillgate.secrets.listing import Listing
 # Bytes go into the patch as they are, whatever a .gitattributes file says.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
 _INDEX_ONLY = ("update-index", "--add", "--info-only", "-z", "--stdin")
+_SEARCH = ("grep", "--text", "--fixed-strings", "--only-matching", "-h", "-f", "-", "HEAD")
 _AUTHOR = "[user]\nname = spillgate\nemail = spillgate@example.com\n"
 
 
@@ -80,6 +81,12 @@ class ScratchCopy:
         """So that what is mounted into the copy does not show as a change there."""
         lines = (f"/{printable(literal_glob(name)).removeprefix('/')}\n" for name in names)
         (self.root / ".git/info/exclude").write_text("".join(lines), "utf-8")
+
+    def containing(self, values: set[bytes]) -> set[bytes]:
+        """The values that stand in the files as they were cleared, whatever the command has written since."""
+        lines = [value for value in values if value and b"\n" not in value]
+        found = self.git(*_SEARCH, stdin=b"\n".join(lines), ok=(0, 1)) if lines else b""
+        return values.intersection(found.split(b"\n"))
 
     def git(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         places = {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self.root)}
