@@ -18,6 +18,7 @@ from spillgate.errors import SpillgateError
 from spillgate.lanes.http import ProbeFailed, fetch
 from spillgate.proxy.front import Front, repository_id
 from spillgate.proxy.incoming import MAX_BODY_BYTES
+from spillgate.proxy.memory import spare_memory
 from spillgate.proxy.refusal import Refusal
 from spillgate.proxy.report import OnServed, notice
 from spillgate.proxy.settings import Settings, require_runtime_elsewhere
@@ -25,8 +26,6 @@ from spillgate.proxy.settings import Settings, require_runtime_elsewhere
 GRACE_S = 2
 _POLICY_CHECK_S = 0.25
 _STATUS_TIMEOUT_S = 2
-_GC_THRESHOLD = 700
-"""Python's usual one, which the command line raises. A failed request's body is held in a reference cycle."""
 _STANDING_HOLDS = {
     "no-router-url": "the policy has no router_url, so every request stays local",
     "narrow-remote-paths": "remote.paths is narrow, so only run --isolate and --sandbox offload",
@@ -43,6 +42,7 @@ def running(
 ) -> Iterator[str]:
     """The base URL of a router that is ready. It has a thread of its own, and leaves signals alone."""
     gate.surface(settings.job.surface)
+    spare_memory()
     ready: SimpleQueue[str | None] = SimpleQueue()
     stop = threading.Event()
     with ThreadPoolExecutor(1) as thread:
@@ -64,7 +64,6 @@ async def _live(
     on_ready: Callable[[str], None],
     stop: threading.Event,
 ) -> None:
-    gc.set_threshold(_GC_THRESHOLD)
     front = Front(on_served)
     runner = _runner(front)
     await runner.setup()
