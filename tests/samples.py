@@ -19,6 +19,7 @@ ALPHABETS = {
     "hex": "0123456789abcdef",
     "upperhex": "0123456789ABCDEF",
     "lower": string.ascii_lowercase,
+    "capitals": string.ascii_uppercase,
     "digits": string.digits,
 }
 WORDS = ["amber", "breeze", "cobalt", "dune", "ember", "fjord", "glacier", "heron", "indigo", "juniper"]
