@@ -287,3 +287,34 @@ def test_a_change_to_a_compose_file_needs_the_rules_only_near_an_agent(others, m
 def test_ways_in_which_a_workflow_step_reaches_a_model(step):
     workflow = {"jobs": {"a": {"steps": [step]}}}
     assert verdict({".github/workflows/a.yml": workflow}).startswith("ungated-agent")
+
+
+@pytest.mark.parametrize(
+    ("service", "expected"),
+    [
+        ({"command": "claude"}, CLAUDE),
+        ({"entrypoint": ["sh", "-c"], "command": ["claude -p hi"]}, CLAUDE),
+        ({"command": "claude", "environment": ["ANTHROPIC_BASE_URL=http://model:8080"]}, ""),
+        ({"command": "python -m app --provider claude"}, ""),
+        ({"command": "ollama serve"}, ""),
+    ],
+)
+def test_a_compose_services_command(service, expected):
+    assert verdict({"compose.yml": {"services": {"box": service, "model": {}}}}) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python commit_message.py --model gpt-4o-mini", "remote-default api.openai.com"),
+        ("python commit_message.py --model llama3", ""),
+        ("python chatbot.py --model gpt-4o-mini", ""),
+    ],
+)
+def test_a_tasks_program_that_is_given_a_model(command, expected):
+    assert verdict(having("Makefile", command)) == expected
+
+
+def test_a_continue_model_with_a_url_and_no_provider():
+    config = {"models": [{"apiBase": AWAY}]}
+    assert verdict({".continue/config.json": config}) == "remote-endpoint llm.example.com"

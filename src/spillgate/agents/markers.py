@@ -19,6 +19,8 @@ AGENT_WORDS = (
     r"|grok|mistral|kimi|glm|bedrock|droid|kiro|greptile|pullfrog|qodo|cline|kilocode|cagent)(?![a-z])"
 )
 """What the names of agents' actions and scripts hold."""
+CHANGE_WORDS = r"(?<!p)review|commit"
+"""What the names of programs that work on a change hold."""
 _OTHER_KEY_NAMES = (
     r"claude|claude_code|(lite)?llm|ai|(chat)?gpt|open_ai|open_router|glm|grok|qwen|opencode|cursor|devin|jules"
     r"|(gh|github)_models"
@@ -62,7 +64,9 @@ _SDKS = "|".join(SDKS.values())
 VARIABLE_MARKER = (
     rf"\b(?=[A-Z]{{3}}|[co]\w+(__|\.))({URL_VARIABLES}|{_VARIABLES})\b|MODEL.{{0,200}}[:-]cloud\b"
 )
-CONTAINER_MARKER = rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}({_PACKAGES})"
+CONTAINER_MARKER = (
+    rf"{VARIABLE_MARKER}|image\W?:.{{0,200}}({_PACKAGES})|(command|entrypoint)\W?:(?s:.{{0,80}}){AGENT_WORDS}"
+)
 EDITOR_MARKER = (
     rf'{VARIABLE_MARKER}|"(mcp|github\.copilot|(roo-)?cline|kilo-code|tabby|twinny|cody|llama-vscode)[."]'
 )

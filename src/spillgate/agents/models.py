@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spillgate import providers
 from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination, Edit, Role
-from spillgate.agents.markers import HOSTED_MODELS, SDKS
+from spillgate.agents.markers import CHANGE_WORDS, HOSTED_MODELS, SDKS
 from spillgate.agents.setting import UNSET, Setting
 from spillgate.agents.variables import Env, is_unknown
 from spillgate.display import quoted
@@ -96,7 +96,7 @@ def host_called_by(source: str) -> str | None:
 
 def sends_changes(name: str, source: str) -> bool:
     """Whether a program shows a hosted model a diff or a commit, which an application has no reason to do."""
-    is_about_changes = re.search(r"(?<!p)review|commit", name) or re.search(_DIFF, source)
+    is_about_changes = re.search(CHANGE_WORDS, name) or re.search(_DIFF, source)
     return bool(is_about_changes and host_called_by(source))
 
 

@@ -3,7 +3,7 @@
 from spillgate.agents.reader import Reader, Service
 
 _MODULE = "tools.hosted"
-_AS_USED = "its files as public projects use them"
+_AS_USED = "for its files, only what public projects commit or describe"
 _ON_OPENING = "code_review.pull_request_opened"
 
 SERVICES = (

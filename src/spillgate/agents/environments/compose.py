@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +11,8 @@ from spillgate.agents.destination import Destination
 from spillgate.agents.environments.effects import in_container, under_variables
 from spillgate.agents.launch import Launch
 from spillgate.agents.registry import reader_of_package
-from spillgate.agents.setting import Setting, merged
+from spillgate.agents.scripts.keyed import follow_task
+from spillgate.agents.setting import UNSET, Setting, merged
 from spillgate.agents.variables import Env, variables_in
 
 
@@ -35,8 +37,17 @@ def destinations(launch: Launch) -> Iterator[Destination]:
                 part.with_text(word) for part in map(outside.expand, command) for word in part.text.split()
             )
             found += replace(inside, at=image, env=variables, args=args, is_command=True).destinations(reader)
+        elif line := _command_line(files[0]["services", name]):
+            found += follow_task(launch.configs, outside.expand(line), variables, launch.folder)
         own = (each for each in found if (each.url or each.at).path == path)
         yield from in_container(own, service_names(merged(*files)))
+
+
+def _command_line(service: Setting) -> Setting:
+    """Either key holds a line for a shell to split, or a list of words."""
+    parts = [part for part in (service["entrypoint"], service["command"]) if part]
+    text = " ".join(part.text or shlex.join(part.texts()) for part in parts)
+    return parts[0].with_text(text) if parts else UNSET
 
 
 def env_files(service: Setting) -> list[str]:

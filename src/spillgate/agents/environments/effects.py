@@ -54,4 +54,6 @@ def in_container(
 ) -> Iterator[Destination]:
     for destination in found:
         advice = _IN_A_CONTAINER if destination.is_model else destination.advice
-        yield destination._replace(neighbours=neighbours, edits=(), advice=advice)
+        # A container has no spillgate in it to be told to use.
+        clearance = destination.clearance and destination.clearance._replace(can_be_routed=False)
+        yield destination._replace(neighbours=neighbours, edits=(), advice=advice, clearance=clearance)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from spillgate.agents.destination import Destination
 from spillgate.agents.launch import Launch
-from spillgate.agents.markers import AGENT_WORDS, MODEL_KEYS, PROGRAM_MARKER, SDKS
+from spillgate.agents.markers import AGENT_WORDS, CHANGE_WORDS, MODEL_KEYS, PROGRAM_MARKER, SDKS
 from spillgate.agents.models import (
     ANTHROPIC,
     OPENAI,
@@ -86,6 +86,12 @@ class Program(NamedTuple):
     line: str = ""
     """Its arguments or the code within the step, which can hold a key too."""
 
+    @property
+    def works_on_changes(self) -> bool:
+        """A developer's tasks also start the application, so there a key or an SDK alone shows nothing."""
+        is_named = re.search(CHANGE_WORDS, self.name)
+        return sends_changes(self.name, self.source or "") or bool(is_named and self._access())
+
     def evidence(self, supplies: Supplies) -> Evidence:
         given, source = self._access(), self.source or ""
         has_access = given or supplies.hosts
@@ -126,6 +132,9 @@ class Program(NamedTuple):
     def _access(self) -> dict[str, tuple[str | None, str]]:
         references = " ".join(re.findall(r"\$\{\w+\}", self.line))
         access = model_access(self.env.overlaid({_IN_LINE: Setting(text=references)}))
+        model = re.search(r" --model[ =](\S+)", self.line) if self.is_file else None
+        if model and (host := host_of_model(model[1])):
+            access.setdefault(_IN_LINE, (host, f"it is given the model {quoted(model[1])}"))
         if access or not re.search(AGENT_WORDS if "HF_TOKEN" not in self.env else _MODEL_WORK, self.name):
             return access
         # For a program that is named after AI, a key of any name is taken to be a model's.

@@ -3,7 +3,7 @@
 import re
 
 from spillgate.agents.configs import Configs, join
-from spillgate.agents.markers import CI_MARKERS, COMMAND_MARKER, VARIABLE_MARKER
+from spillgate.agents.markers import CHANGE_WORDS, CI_MARKERS, COMMAND_MARKER, VARIABLE_MARKER
 
 PROGRAM_ENDING = r"\.(py|[cm]?[jt]s|rb|go|php|ps1)"
 _SCRIPTS = r"(?=[\w./])(?<![\w./])(?<!\w-)(?:[\w./-]+\.(?:sh|bash)\b|\.?[\w-]*(?:/\.?[\w-]+)+(?![\w./-]))"
@@ -40,6 +40,8 @@ def leads_to_agent(configs: Configs, path: str, *, in_ci: bool = True) -> bool:
 
 
 def _calls_a_model(path: str, text: str, any_call_counts: bool) -> bool:
+    if "--model" in text and re.search(CHANGE_WORDS, text):
+        return True
     if not (any_call_counts or "diff" in text or "DIFF" in text or re.search(_HELPER, path)):
         return False
     from spillgate.agents.models import model_apis_in, sends_changes

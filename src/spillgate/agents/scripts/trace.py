@@ -10,7 +10,7 @@ from spillgate.agents.configs import Configs
 from spillgate.agents.destination import Destination
 from spillgate.agents.environments.effects import shared_variables
 from spillgate.agents.launch import Launch
-from spillgate.agents.models import ANTHROPIC, OPENAI, sends_changes
+from spillgate.agents.models import ANTHROPIC, OPENAI
 from spillgate.agents.reader import Reader
 from spillgate.agents.scripts.clearance import Clearance, Cover, Form, System
 from spillgate.agents.scripts.programs import Program, Step, Supplies, likely_callers
@@ -82,8 +82,7 @@ class Trace:
 
     def run_program(self, program: Program, start: Start) -> None:
         """Whether it calls a model is told at the job's end, by comparison with the others."""
-        # A developer's tasks also start the application, so there a key or an SDK shows nothing.
-        if self.system is not System.TASK or sends_changes(program.name, program.source or ""):
+        if self.system is not System.TASK or program.works_on_changes:
             self._programs.append((program, start))
 
     def notice(self, env: Env, cover: Cover) -> None:

@@ -19,9 +19,7 @@ _PAIR = r"""(?<![\w.])([\w.]+)=(?:"([^"]*)"|'([^']*)'|([^\s\\]*))"""
 
 
 def destinations(launch: Launch) -> Iterator[Destination]:
-    for found in in_container(_image(replace(launch, env=Env()))):
-        # An image has no spillgate in it to be told to use.
-        yield found._replace(clearance=found.clearance and found.clearance._replace(can_be_routed=False))
+    return in_container(_image(replace(launch, env=Env())))
 
 
 def _image(launch: Launch) -> Iterator[Destination]:

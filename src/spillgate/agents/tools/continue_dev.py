@@ -51,6 +51,7 @@ def _model(launch: Launch, entry: Setting, env: Env, role: Role) -> Iterator[Des
     provider = fields["provider"] or (
         block.with_text(block.text.partition("/")[0]) if block else entry["name"]
     )
+    provider = provider or (fields["apiBase"] and fields["apiBase"].with_text("openai"))
     # A block from a file is judged where it stands, and the "llm" reranker reuses a listed model.
     if not provider or provider.text == "llm" or block.text.startswith((".", "file:", "/", "~")):
         return
