@@ -462,6 +462,28 @@ def test_a_message_is_scanned_once_until_the_secret_files_change(fresh, monkeypa
     assert desk.rules(said([block], "Yes.", PUBLIC)) == {"protected-content"}
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_request_that_starts_like_the_last_is_judged_as_it_would_be_alone(fresh, indent):
+    def findings(body):
+        data = body if isinstance(body, bytes) else json.dumps(body, indent=indent).encode()
+        return [(each.rule, each.message) for each in fresh.screen(data).payload.findings]
+
+    commands = ["ls", "ls", "cd fixtures", "ls", "ls", "cut -c1 customers/a.csv", "ls", "ls"]
+    bodies = [claude(*(("Bash", {"command": line}, "1") for line in commands[:n])) for n in range(9)]
+    fresh.start()
+    assert list(map(findings, bodies)) == [[]] * 6 + [[(NAMED, 13)]] * 3
+    clean = json.dumps(bodies[5], indent=indent).encode()
+    cut = json.dumps(bodies[5] | {"messages": bodies[5]["messages"][:-2]}, indent=indent).encode()
+    for body, expected in (
+        (bodies[5] | {"system": token()}, [("github-token", None)]),
+        (bodies[5] | {"input": [{"content": token()}]}, [("github-token", 12)]),
+        (clean[:-1] + b', "messages": []}', [("unparsable", None)]),
+        (cut[: cut.rindex(b"]")].rstrip() + b",]}", [("unparsable", None)]),
+    ):
+        assert findings(clean) == []
+        assert findings(body) == expected
+
+
 def test_in_a_scratch_copy_the_checkout_is_private(fresh):
     copy = fresh.home / "copy"
     copy.mkdir()

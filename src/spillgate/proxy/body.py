@@ -17,6 +17,16 @@ class Body(NamedTuple):
     fields: dict[str, memoryview]
     """All but the history."""
     messages: list[memoryview]
+    history: slice | None = None
+    """Where the messages stand in the bytes, between the brackets. None unless they are in one list."""
+
+    def before_last(self, count: int, body: bytes) -> int:
+        """The position after the comma that comes before the last messages. It needs `history`."""
+        assert self.history
+        end: int = self.history.stop
+        for raw in reversed(self.messages[-count:]):
+            end = body.rindex(b",", 0, body.rindex(raw, 0, end))
+        return end + 1
 
 
 def split(body: bytes) -> Body:
@@ -25,7 +35,8 @@ def split(body: bytes) -> Body:
         return _split(body)
     except msgspec.DecodeError:
         # msgspec refuses half of a surrogate pair, which an agent leaves when it cuts a text short.
-        return _split(json.dumps(parse(body), ensure_ascii=False).encode(errors="replace"))
+        whole = json.dumps(parse(body), ensure_ascii=False).encode(errors="replace")
+        return _split(whole)._replace(history=None)
 
 
 def parse(text: bytes | memoryview) -> Any:
@@ -36,16 +47,18 @@ def parse(text: bytes | memoryview) -> Any:
 def _split(body: bytes) -> Body:
     fields = {key: memoryview(raw) for key, raw in _FIELDS.decode(body).items()}
     # Of a repeated key msgspec keeps one value, and then the values do not add up to the body.
-    position = 0
-    for raw in fields.values():
+    position, lists = 0, {}
+    for name, raw in fields.items():
         key = _KEY.match(body, position)
         if key is None or not body.startswith(raw, key.end()):
             raise ValueError
         position = key.end() + len(raw)
+        if name in _HISTORY_FIELDS and raw[0] == ord("["):
+            lists[name] = slice(key.end() + 1, position - 1)
     if not _END.fullmatch(body, position):
         raise ValueError
-    lists = [fields.pop(key) for key in _HISTORY_FIELDS if key in fields and fields[key][0] == ord("[")]
-    return Body(fields, [memoryview(item) for raw in lists for item in _ITEMS.decode(raw)])
+    messages = [memoryview(item) for name in lists for item in _ITEMS.decode(fields.pop(name))]
+    return Body(fields, messages, next(iter(lists.values())) if len(lists) == 1 else None)
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -31,6 +31,9 @@ _MOST_HITS = 5
 _LONGEST_NAME = 200
 # Requests with this much new text take turns with others of their size, so that small ones need not wait.
 _TURNS = ((1_000_000, threading.Lock()), (100_000, threading.Lock()))
+_MOST_STARTS, _LARGEST_START = 4, 1_000_000
+# Agents move `cache_control` along their last messages.
+_UNSETTLED = 2
 _NOTHING = Contents()
 
 Findings = dict[PayloadFinding, SecretClass]
@@ -49,7 +52,6 @@ class _Part(Struct, gc=False):
     raw: memoryview
     digest: bytes
     key: str | None = None
-    number: int | None = None
 
 
 @dataclass(slots=True)
@@ -62,6 +64,16 @@ class _Reading:
     findings: Findings = field(default_factory=dict)
     keys: tuple[tuple[str, str], ...] = ()
     """Each with its rule."""
+
+
+class _Start(NamedTuple):
+    """Of a recent request. The next one of its conversation starts alike, and need not be cut up again."""
+
+    data: bytes
+    history: int
+    """Where its first message is."""
+    fields: list[bytes]
+    readings: list[_Reading]
 
 
 class _Fresh(NamedTuple):
@@ -83,6 +95,7 @@ class History:
         self._start = Trail((self._sources.places.start,))
         self._readings: dict[tuple[bytes, bytes], _Reading] = {}
         self._seen: set[bytes] = set()
+        self._starts: list[_Start] = []
 
     def judge(self, body: bytes) -> Judged:
         try:
@@ -98,30 +111,48 @@ class History:
         return any(origin.sources) or any(any(self._sources.of_call(c.reads, None)) for c in trail.open_calls)
 
     def _judge_object(self, body: bytes) -> Judged:
-        fields, messages = split(body)
-        parts = [_Part(raw, ascii(key).encode() + _digest(raw), key) for key, raw in fields.items()]
-        parts += [_Part(raw, _digest(raw), None, number) for number, raw in enumerate(messages, 1)]
-        if len(self._readings) > _MOST_REMEMBERED:
-            self._readings, self._seen = {}, set()
-        with _turn(sum(len(part.raw) for part in parts if part.digest not in self._seen)):
-            readings = self._read(parts)
+        field_count, readings = self._read_body(body)
         judged = Judged(Contents(body, is_object=True), {}, {})
-        for part, reading in zip(parts, readings, strict=True):
+        for number, reading in enumerate(readings, 1 - field_count):
             if reading.contents:
                 judged.contents.add(reading.contents)
             for finding, secret_class in reading.findings.items():
-                judged.findings[replace(finding, message=part.number)] = secret_class
+                judged.findings[replace(finding, message=_shown(number))] = secret_class
             for key, rule in reading.keys:
-                judged.keys[key] = PayloadFinding(rule, message=part.number)
+                judged.keys[key] = PayloadFinding(rule, message=_shown(number))
         for call in readings[-1].trail.open_calls if readings else ():
             for finding, secret_class in _found(self._sources.of_call(call.reads, None), call).items():
-                judged.findings[replace(finding, message=len(messages) or None)] = secret_class
+                judged.findings[replace(finding, message=_shown(len(readings) - field_count))] = secret_class
         return judged
 
-    def _read(self, parts: list[_Part]) -> list[_Reading]:
+    def _read_body(self, body: bytes) -> tuple[int, list[_Reading]]:
+        """How many fields it has, and a reading of each field and then of each message."""
+        start = next((each for each in self._starts if body.startswith(each.data)), None)
+        rest = body[: start.history] + body[len(start.data) :] if start else body
+        parsed = split(rest)
+        fields = [_Part(raw, ascii(key).encode() + _digest(raw), key) for key, raw in parsed.fields.items()]
+        digests = [part.digest for part in fields]
+        if start:
+            self._starts = [each for each in self._starts if each is not start]
+            if digests != start.fields or not (parsed.history and parsed.messages):
+                return self._read_body(body)
+        messages = [_Part(raw, _digest(raw)) for raw in parsed.messages]
+        known, parts = (start.readings, messages) if start else ([], fields + messages)
+        if len(self._readings) > _MOST_REMEMBERED:
+            self._readings, self._seen = {}, set()
+        with _turn(sum(len(part.raw) for part in parts if part.digest not in self._seen)):
+            readings = known + self._read(parts, known[-1].trail if known else self._start)
+        if parsed.history and len(messages) > _UNSETTLED and len(body) <= _LARGEST_START:
+            data = body[: parsed.before_last(_UNSETTLED, rest) + len(body) - len(rest)]
+            start = _Start(data, parsed.history.start, digests, readings[:-_UNSETTLED])
+        if start:
+            self._starts = [start, *self._starts[: _MOST_STARTS - 1]]
+        return len(fields), readings
+
+    def _read(self, parts: list[_Part], trail: Trail) -> list[_Reading]:
         readings = []
         fresh: dict[tuple[bytes, bytes], _Fresh] = {}
-        trail, trail_digest = self._start, self._start.digest()
+        trail_digest = trail.digest()
         for part in parts:
             key = part.digest, trail_digest
             reading = self._readings.get(key)
@@ -189,6 +220,11 @@ class History:
 def _found(sources: Iterable[Source], call: ToolCall | None) -> Findings:
     tool = call.tool if call else None
     return {PayloadFinding(rule, _short(name), tool=tool): class_of(rule) for rule, name in sources}
+
+
+def _shown(number: int) -> int | None:
+    """A field has no number."""
+    return number if number > 0 else None
 
 
 def _short(name: str | None) -> str | None:

@@ -183,7 +183,7 @@ def _quotable_texts(screened: Screened) -> Iterator[str]:
     if not screened.contents.is_object:
         return
     held = {finding.message for finding in screened.payload.findings if finding.rule in _BY_SOURCE_ALONE}
-    fields, messages = split(screened.contents.body)
+    fields, messages, _ = split(screened.contents.body)
     parts = [Message(raw, key) for key, raw in fields.items()]
     parts += [Message(raw) for number, raw in enumerate(messages, 1) if number not in held]
     yield from (piece.text for part in parts for piece in part.pieces)

@@ -1,12 +1,13 @@
 """The ledger: one JSON line per decision or outcome, from any number of writers."""
 
 import os
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock
 from msgspec.structs import replace
 
 from spillgate.errors import SpillgateError
@@ -18,7 +19,7 @@ from spillgate.state.records import Decision, Outcome
 LEDGER_NAME = "ledger.jsonl"
 ROTATE_AT_BYTES = 50_000_000
 MAX_FINDINGS = 20
-_LOCK_TIMEOUT_S = 10
+_LOCK_TIMEOUT_S, _LOCK_POLL_S = 10, 0.002
 
 
 class LedgerError(SpillgateError):
@@ -31,14 +32,13 @@ class Ledger:
     def __init__(self, root: Path, keep_days: int | None = None) -> None:
         self._root = root
         self._keep_days = keep_days
-        self._lock = FileLock(root / STATE_FOLDER / "ledger.lock", timeout=_LOCK_TIMEOUT_S, mode=0o600)
 
     def append(self, *records: Decision | Outcome) -> None:
         """All of the records, or none and a `LedgerError`."""
         lines = msgspec.json.Encoder().encode_lines([_storable(record) for record in records])
         try:
             path = state_folder(self._root) / LEDGER_NAME
-            with self._lock.acquire(poll_interval=0.002):
+            with _locked(path.with_suffix(".lock")):
                 if _append_whole(path, lines) >= ROTATE_AT_BYTES:
                     _rotate(path, self._keep_days)
         except OSError as error:
@@ -46,6 +46,32 @@ class Ledger:
             raise LedgerError(
                 f"cannot write {STATE_FOLDER}/{LEDGER_NAME} ({cause}), so nothing offloads"
             ) from None
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Loading and taking a `FileLock` costs more than the rest of a decision, so only Windows uses one."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        with FileLock(path, timeout=_LOCK_TIMEOUT_S, poll_interval=_LOCK_POLL_S):
+            yield
+        return
+    import fcntl
+
+    deadline = time.monotonic() + _LOCK_TIMEOUT_S
+    with open(open_private(path), "rb", buffering=0) as file:
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(_LOCK_POLL_S)
+        else:
+            raise TimeoutError
+        try:
+            yield
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # A forked worker may have the file open too.
 
 
 def _storable(record: Decision | Outcome) -> Decision | Outcome:
