@@ -23,9 +23,7 @@ class Definition(NamedTuple):
 
 
 def glossary(policy: Policy) -> dict[str, Definition]:
-    own_pattern = Definition(
-        "A match of this pattern in the policy's secret_patterns.", _REMEDIES["generic"]
-    )
+    own_pattern = Definition("A match of this pattern in the policy's secret_patterns.", _REMEDIES["generic"])
     entries = dict.fromkeys(policy.secret_patterns, own_pattern)
     for name, (kind, sentence, page) in descriptions().items():
         entries[name] = Definition(
