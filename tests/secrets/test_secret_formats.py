@@ -110,6 +110,16 @@ def test_a_row_of_a_spreadsheet_is_recognised_as_a_whole(repo, classifier):
     assert classes(classifier(), ",".join(CELLS), CELLS[1]) == ["secret", "non_secret"]
 
 
+@pytest.mark.parametrize(
+    "field", ['"{}": "{}", ', "'{}': '{}', ", "{}='{}', ", "{0}: {1}\n", "<{0}>{1}</{0}>", "{:8} | {}\n"]
+)
+def test_a_row_of_short_cells_is_recognised_with_their_names(repo, classifier, field):
+    names = ["ref", "holder", "ledger", "tier"]
+    repo.write({f"{FOLDER}/a.csv": f"{','.join(names)}\n{','.join(CELLS)}\n"})
+    shown = ("".join(map(field.format, names, cells)) for cells in (CELLS, ["1", "Ana Ruiz", "XX-1", "gold"]))
+    assert classes(classifier(), *shown) == ["secret", "non_secret"]
+
+
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 @pytest.mark.parametrize("glob", ["*.db", "app.db*"])
 def test_the_rows_of_a_live_database_are_recognised(repo, classifier, journal, glob):

@@ -14,6 +14,7 @@ _MOST_VALUES = 500
 _MOST_ANCHORS = 2000
 _REACH = 600
 _SHORT_TEXT = 2000
+_LABEL = r"\b[A-Za-z_]\w*+(?:[\"']?:[ \"]|=|>| ++\| (?=[^|\n]*+\n))"
 
 Quote = tuple[int, int, str]
 """Its start and end, and the source that it quotes."""
@@ -114,12 +115,17 @@ class Index:
         return values, spans
 
     def _find_phrases(self, text: bytes, offset: int) -> Iterator[Quote]:
-        folded = fold(text)
-        words = folded.split()
+        words = fold(text).split()
         distinct = self._anchors.intersection(words) if len(self._anchors) <= _MOST_ANCHORS else set(words)
-        anchors = {word: shapes for word in distinct if (shapes := self._shapes.get(hash(word)))}
+        if anchors := {word: shapes for word in distinct if (shapes := self._shapes.get(hash(word)))}:
+            # A row of a table may be shown as a record, with a name before each of its cells.
+            for form in dict.fromkeys((text, compiled(_LABEL).sub(lambda name: b" " * len(name[0]), text))):
+                yield from self._find_at_anchors(fold(form), anchors, offset)
+
+    def _find_at_anchors(self, folded: bytes, anchors: dict[bytes, int], offset: int) -> Iterator[Quote]:
+        words = folded.split()
         starts: list[int] = []
-        for place in [place for place, word in enumerate(words) if word in anchors] if anchors else ():
+        for place in [place for place, word in enumerate(words) if word in anchors]:
             shapes = anchors[words[place]]
             while shapes:
                 shape = shapes.bit_length() - 1
