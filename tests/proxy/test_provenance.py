@@ -245,6 +245,7 @@ def test_ordinary_commands_that_cannot_run_here_leave(desk, command):
         "terraform output -raw db_password",
         "heroku config:get SECRET_KEY",
         "jq -r .database.password package.json",
+        "aws ssm get-parameter --name /app/db_password",
         "consul kv get app/db_password",
         "aws lightsail get-relational-database-master-user-password",
         "aws cognito-idp describe-user-pool-client --query UserPoolClient.ClientSecret",

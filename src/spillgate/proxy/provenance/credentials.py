@@ -61,11 +61,13 @@ _SETTING = re.compile(
 )
 # How any other client is asked for one thing, as in `consul kv get db/password` and `--query ClientSecret`.
 _ASKED_FOR = re.compile(
-    r" (?=(?:get|show|read|reveal|output|--fields?|-field|--query|--format)(?: -[\w-]+)*[ =-]"
+    r" (?=(?:get(?:-parameters?)?|show|read|reveal|output|--fields?|-field|--query|--format)(?: -[\w-]+)*[ =-]"
     r"(?:\S*[/.])?([\w-]+)(?!\S))"
 )
-# What these get and show are packages, commits and the names of resources.
-_NOT_CLIENTS = re.compile(r"git|gh|go|pip3?|uv|poetry|npm|yarn|pnpm|apt(-\w+)?|brew|gem|bundle|kubectl|oc|k")
+# What these get and show are packages, tests, commits and the names of resources.
+_NOT_CLIENTS = re.compile(
+    r"git|gh|go|cargo|pip3?|uv|poetry|pytest|npm|yarn|pnpm|apt(-\w+)?|brew|gem|bundle|kubectl|oc|k"
+)
 _VARIABLE = re.compile(r"\$(?:env:|\{(?=\w+(?::?[-=?:/%#][^+]|\})))?(\w+)")
 _PRINTED_BY_CODE = re.compile(
     r"""(?:(?:print|puts|echo|\.log|\.write)[^\n;]{0,60}?|^)(?<!bool\()(?<!len\()(?<![!.])"""
