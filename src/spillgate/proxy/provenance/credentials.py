@@ -61,8 +61,8 @@ _SETTING = re.compile(
 )
 # How any other client is asked for one thing, as in `consul kv get db/password` and `--query ClientSecret`.
 _ASKED_FOR = re.compile(
-    r" (?=(?:get(?:-parameters?)?|show|read|reveal|output|--fields?|-field|--query|--format)(?: -[\w-]+)*[ =-]"
-    r"(?:\S*[/.])?([\w-]+)(?!\S))"
+    r" (?=(?:get(?:-parameters?)?|show|read|reveal|output|--fields?|-field|--query|--format)"
+    r"(?: -[\w-]+)*[ =-](?:\S*[/.])?([\w-]+)(?!\S))"
 )
 # What these get and show are packages, tests, commits and the names of resources.
 _NOT_CLIENTS = re.compile(
