@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 from samples import b64, fill
@@ -28,7 +29,7 @@ def rules_in(text):
 @pytest.mark.parametrize("rule", rules().formats)
 def test_a_format_is_found_bare_and_its_counter_examples_are_not(rule):
     entry = rules().formats[rule]
-    assert entry.page.startswith("https://") and entry.examples and entry.counter_examples
+    assert entry.examples and entry.counter_examples
     for example in entry.examples:
         for seed in range(5):
             assert rules_in(f"It printed {fill(example, seed)} and quit.")[:1] == [rule], example
@@ -47,6 +48,13 @@ def test_any_misspelling_of_a_pattern_loses_an_example(rule):
                 others = [misspelt, *(other for other in entry.patterns if other != pattern)]
                 search = re.compile("|".join(map(expanded, others))).search
                 assert not all(map(search, examples)), misspelt
+
+
+def test_the_manual_counts_the_formats_and_those_without_a_source():
+    pages = [entry.page for entry in rules().formats.values()]
+    assert all(page is None or page.startswith("https://") for page in pages)
+    manual = (Path(__file__).parents[2] / "docs/secrets.md").read_text(encoding="utf-8")
+    assert re.search(rf" {len(pages)} \[vendors' formats.* {pages.count(None)} lack", manual)
 
 
 @pytest.mark.parametrize("name", rules().places)

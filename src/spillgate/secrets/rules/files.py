@@ -36,10 +36,10 @@ _FRAGMENTS = {
 
 class FormatRule(msgspec.Struct, forbid_unknown_fields=True):
     sentence: str
-    page: str
     patterns: list[str]
     examples: list[str]
     counter_examples: list[str]
+    page: str | None = None
 
 
 class PlaceRule(msgspec.Struct, forbid_unknown_fields=True):
