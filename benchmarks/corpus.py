@@ -13,13 +13,17 @@ from pathlib import Path
 BENCH = Path(__file__).resolve().parent.parent / ".bench"
 # A tree takes as many of these, in order, as its size needs.
 PACKAGES = (
-    "django==5.2.20",
-    "sqlalchemy==2.1.10",
-    "ansible-core==2.19.15",
-    "sympy==1.14.0",
-    "transformers==5.27.1",
-    "litellm==1.115.1",
-    "ansible==12.0.0",
+    "wagtail==8.1.1",
+    "scikit-learn==1.9.1",
+    "celery==5.7.0",
+    "mypy==2.5.0",
+    "apache-airflow-core==3.4.1",
+    "jupyterlab==4.7.0",
+    "ray==2.61.0",
+    "mlflow==3.19.0",
+    "plotly==7.3.0",
+    "kubernetes==37.0.3",
+    "pulumi-gcp==10.2.0",
 )
 _SOURCE_SUFFIXES = (".py", ".pyi", ".js", ".ts", ".c", ".h", ".html", ".yml", ".yaml", ".sh", ".ps1")
 

@@ -6,6 +6,8 @@ import urllib.request
 import pytest
 from support import BIN, Scratch, Stub, free_port, need, wait_until
 
+from spillgate.policy.load import loaded_patterns
+
 KEPT_VARIABLES = (
     "PATH",
     "LANG",
@@ -34,6 +36,12 @@ def clean_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("PATH", str(BIN), prepend=os.pathsep)
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_patterns():
+    """Or one test's policy would mask the output of the next."""
+    loaded_patterns.clear()
 
 
 @pytest.fixture

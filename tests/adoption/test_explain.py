@@ -6,7 +6,7 @@ from spillgate.output.glossary import glossary
 from spillgate.policy.model import NO_POLICY
 
 # For each way to name a rule or a reason, the position of that argument.
-NAMING = {"Hit": 0, "PayloadFinding": 0, "_unknown": 0, "held": 1, "Ruling": 1}
+NAMING = {"Hit": 0, "PayloadFinding": 0, "Source": 0, "_unknown": 0, "held": 1, "Ruling": 1}
 
 
 def names_in_the_source():
@@ -19,7 +19,7 @@ def names_in_the_source():
 
 def test_every_name_that_can_appear_is_explained():
     names = set(names_in_the_source())
-    assert names > {"over-limit", "flagged", "unparsable", "deadline_miss"}
+    assert names > {"over-limit", "flagged", "unparsable", "local_probe_failed"}
     assert names - set(glossary(NO_POLICY)) == set()
 
 
