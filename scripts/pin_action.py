@@ -8,6 +8,8 @@ from pathlib import Path
 PROJECT = Path(__file__).parent.parent
 # colorama is what click adds on Windows.
 WANTED = [".[router]", "hatchling", "colorama"]
+# It has no release for the versions of Python that have zstd built in.
+MARKERS = {"backports.zstd": '; python_version < "3.14"'}
 
 command = [
     sys.executable,
@@ -22,5 +24,6 @@ command = [
 ]
 report = json.loads(subprocess.check_output([*command, *WANTED], cwd=PROJECT))
 versions = {item["metadata"]["name"].lower(): item["metadata"]["version"] for item in report["install"]}
-lines = [f"{name}=={version}\n" for name, version in sorted(versions.items()) if name != "spillgate"]
+del versions["spillgate"]
+lines = [f"{name}=={version}{MARKERS.get(name, '')}\n" for name, version in sorted(versions.items())]
 (PROJECT / "action/pins.txt").write_text("".join(["# Written by `make pins`.\n", *lines]), newline="\n")

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -82,3 +83,14 @@ def test_the_main_job_runs_when_installed(repo, lanes, release, offline_pip, tmp
     without_extra = run("serve")
     assert (without_extra.returncode, without_extra.stderr.count("\n")) == (2, 1)
     assert "[router]" in without_extra.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.parametrize("megabytes", [64, 128])
+@pytest.mark.parametrize("command", ["check --staged", "classify .", "route . --surface nightly"])
+def test_a_cap_on_memory_is_named(repo, lanes, command, megabytes):
+    repo.stage({"large.txt": "an ordinary line,\\n with an escape\n" * 1_500_000})
+    script = f"ulimit -v {megabytes * 1000}; exec spillgate {command}"
+    done = subprocess.run(["bash", "-c", script], cwd=repo.root, capture_output=True, text=True, timeout=120)
+    assert done.returncode in (1, 2)
+    assert re.search("out.of.memory", done.stdout + done.stderr), done.stdout + done.stderr

@@ -27,6 +27,7 @@ COMMANDS = (
 )
 # Entry points of the hooks and the Action, which people do not type.
 _PLUMBING = ("hook", "action")
+_NO_ROOM = ("failed to map segment", "can't start new thread")
 
 
 class _LazyGroup(click.Group):
@@ -66,15 +67,21 @@ def main() -> None:
         sys.exit(_run())
     except (KeyboardInterrupt, click.Abort):
         sys.exit(130)
-    except MemoryError:
-        print("spillgate: ran out of memory; raise the limit, or name fewer files", file=sys.stderr)
     except Exception as error:
         if os.environ.get("SPILLGATE_DEBUG"):
             raise
         # The message of an unforeseen error may quote a payload.
-        name = type(error).__name__
-        print(f"spillgate: internal error ({name}); SPILLGATE_DEBUG=1 shows where", file=sys.stderr)
+        kind = None if _is_lack_of_memory(error) else type(error).__name__
+    if kind:
+        print(f"spillgate: internal error ({kind}); SPILLGATE_DEBUG=1 shows where", file=sys.stderr)
+    else:
+        print("spillgate: ran out of memory; raise the limit, or name fewer files", file=sys.stderr)
     sys.exit(2)
+
+
+def _is_lack_of_memory(error: Exception) -> bool:
+    """glibc's loader and Python's `threading` say so only in words."""
+    return isinstance(error, MemoryError) or any(words in str(error) for words in _NO_ROOM)
 
 
 def _run() -> int:

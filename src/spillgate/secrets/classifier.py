@@ -23,12 +23,13 @@ from spillgate.secrets.names import SecretFiles
 from spillgate.secrets.parallel import FEWEST_WORTH_FORKING, map_files
 from spillgate.secrets.quotes.protected import ProtectedText
 from spillgate.secrets.reviewed import GoverningReview
-from spillgate.secrets.scan import Scan, ScanFailed, Scanner
+from spillgate.secrets.scan import OutOfMemory, Scan, ScanFailed, Scanner
 from spillgate.secrets.secret_paths import SecretPaths, spellings
 from spillgate.secrets.verdict import Hit, Verdict
 
 _QUOTE = "protected-content"
 _MOST_MATCHES = 1000
+_DOUBTS = {OutOfMemory: "out-of-memory", ScanFailed: "scan-failed", Sealed: "binary", Icon: "binary"}
 _CLEAN = Verdict("non_secret")
 _SECRET_FILE = Verdict("secret", (Hit("secret-file"),))
 
@@ -193,9 +194,8 @@ class Classifier:
         if doubts and name:
             doubts = [doubt for doubt in doubts if not isinstance(doubt, Icon)]
         if is_binary or doubts:
-            kinds = set(map(type, doubts))
-            is_binary = is_binary or not kinds.isdisjoint((Sealed, Icon))
-            return _unknown("scan-failed" if ScanFailed in kinds else "binary" if is_binary else "over-limit")
+            kinds = set(map(type, doubts)) | ({Sealed} if is_binary else set())
+            return _unknown(next((rule for kind, rule in _DOUBTS.items() if kind in kinds), "over-limit"))
         if name is None and (not text or text.isspace()):
             return _unknown("empty")
         doubt = self._protected.doubt

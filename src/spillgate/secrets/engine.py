@@ -16,6 +16,7 @@ from spillgate.files import read_regular, replacing
 MAX_CANDIDATES = 1_000_000
 LONGEST_LITERAL = 128
 """What callers of `literal_matcher` cut a literal to."""
+MEMORY_ERRORS = (MemoryError, hyperscan.NoMemoryError)
 _MAX_CACHE_BYTES = 50_000_000
 
 Fired = tuple[int, int, int]

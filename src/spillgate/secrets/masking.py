@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from spillgate.errors import Unreadable
 from spillgate.policy.load import loaded_patterns
 from spillgate.policy.model import NO_POLICY
-from spillgate.secrets.scan import MASK, Scanner
+from spillgate.secrets.scan import MASK, OutOfMemory, Scanner
 
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 
@@ -18,6 +18,8 @@ def mask(text: str) -> str:
     """`text` without credentials, personal data, or matches of any loaded policy's own patterns."""
     try:
         return _scanner(frozenset(loaded_patterns)).mask(text, personal=True)
+    except OutOfMemory:
+        raise MemoryError from None
     except Unreadable:
         # A line that cannot be scanned is hidden whole, and must not take a report's other lines with it.
         return "\n".join(map(mask, text.split("\n"))) if "\n" in text else MASK

@@ -11,6 +11,7 @@ FILE_RULES = (SECRET_FILE, "binary", "over-limit")
 _NOT_REVIEWABLE = frozenset((
     "unreadable", "outside-repository", "outside-remote-paths", "over-max-bytes", "scan-failed", "empty",
     "flagged", "policy-changed", "protected-too-large", "protected-unreadable", "quotes-held-file",
+    "out-of-memory",
 ))  # fmt: skip
 
 

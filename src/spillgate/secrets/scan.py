@@ -9,6 +9,7 @@ from spillgate.policy.model import Policy
 from spillgate.secrets.allowances import Allowances
 from spillgate.secrets.candidate import LONGEST_JUDGED, Candidate
 from spillgate.secrets.decode.containers import Sealed
+from spillgate.secrets.engine import MEMORY_ERRORS
 from spillgate.secrets.find.team import team_matches, without_own_patterns
 from spillgate.secrets.judge import Judgement, judge
 from spillgate.secrets.layers import Layer, Layers
@@ -31,6 +32,11 @@ class ScanFailed(Unreadable):
 
     def __init__(self, error: Exception) -> None:
         super().__init__(f"the scanner failed ({type(error).__name__})")
+
+
+class OutOfMemory(Unreadable):
+    def __init__(self) -> None:
+        super().__init__("spillgate ran out of memory")
 
 
 class Scan(NamedTuple):
@@ -82,8 +88,11 @@ class Scanner:
             return Scan(
                 layers.text, placed(found, layers.text) if found else [], layers.doubts, layers.is_binary
             )
+        except MEMORY_ERRORS:
+            pass  # The error keeps what was allocated, so nothing more can be made inside this block.
         except Exception as error:
             return Scan(data, [], [ScanFailed(error)], False)
+        return Scan(data, [], [OutOfMemory()], False)
 
     def mask(self, text: str, *, personal: bool = False) -> str:
         """The text with `MASK` for each secret. Raises `Unreadable` if not all of it could be scanned."""

@@ -50,6 +50,10 @@ RULES = {
         "There is nothing in it, so nothing was shown to be safe.",
         "Give a prompt, or files with text.",
     ),
+    "out-of-memory": (
+        "spillgate ran out of memory while it scanned this.",
+        "Raise the limit on memory, or leave the file out with --withhold.",
+    ),
     "scan-failed": (
         "The scanner failed, so nothing was shown to be safe.",
         "Try again. If it keeps failing, report it as a bug.",
