@@ -9,7 +9,7 @@ inputs:
     description: check, run (a command in the sandbox), route (only decide), or serve (a router for later steps).
     default: check
   run:
-    description: The shell command line that the command run starts in the sandbox.
+    description: For command run, the shell line to start in the sandbox.
   working-directory:
     description: The checkout, if it is not the workspace itself. Paths in the other inputs start here.
     default: .
@@ -72,7 +72,7 @@ outputs:
     description: The path of the sealed bundle; with jobs, of a folder of NAME.tar.gz. Empty if nothing may leave.
     value: ${{ steps.spillgate.outputs.bundle }}
   patch:
-    description: The path of a patch with what the command run changed. Empty if it changed nothing.
+    description: The path of a patch with what the sandboxed command changed. Empty if it changed nothing.
     value: ${{ steps.spillgate.outputs.patch }}
   withheld:
     description: How many files were left out. The step summary counts them by cause.

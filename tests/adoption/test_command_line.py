@@ -94,3 +94,7 @@ def test_a_cap_on_memory_is_named(repo, lanes, command, megabytes):
     done = subprocess.run(["bash", "-c", script], cwd=repo.root, capture_output=True, text=True, timeout=120)
     assert done.returncode in (1, 2)
     assert re.search("out.of.memory", done.stdout + done.stderr), done.stdout + done.stderr
+
+
+def test_no_summary_is_cut_short(repo):
+    assert [line for line in repo.run("--help").stdout.splitlines()[1:] if line.endswith("...")] == []

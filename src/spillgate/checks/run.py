@@ -66,7 +66,7 @@ def run_checks(scope: Scope, file: PolicyFile, groups: Collection[str] = GROUPS)
 
 
 def _require_files(scope: Scope) -> None:
-    """A folder that stands for no file must not pass as clean."""
+    """A folder with no file to check must not pass as clean."""
     folders = [path for path in scope.paths if (scope.repo.root / path).is_dir()]
     if len(folders) == len(scope.paths) > 0 and not any(map(scope.covers, scope.tree.paths)):
         raise SpillgateError(f"there is nothing to check: {quoted(folders[0])} is empty, or git ignores it")

@@ -25,7 +25,7 @@ _COLOURS = {"ok": "green", "problem": "red"}
 @format_option()
 @click.pass_context
 def command(ctx: click.Context, policy_path: str | None, output_format: str) -> None:
-    """Check this machine's own agent settings, both lanes, the router and the sandbox.
+    """Check this machine's agents, lanes, router and sandbox.
 
     Unlike `check`, it reads home-level and ignored configs, and the environment. Exit 1 on problems.
 

@@ -25,7 +25,7 @@ from spillgate.repo.git import Repo
 @policy_option
 @format_option()
 def command(name: str, policy_path: str | None, output_format: str) -> None:
-    """Say what a rule or a decision's reason means, and what to do about it.
+    """Say what a rule or a reason means, and what to do.
 
     \b
     Examples:

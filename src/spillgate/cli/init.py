@@ -53,9 +53,9 @@ def command(
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """Write a policy fitted to this repository, and say whether the checkout would offload.
+    """Write a policy fitted to this repository.
 
-    It never overwrites a policy.
+    It says whether the checkout would offload, and never overwrites a policy.
 
     \b
     Examples:

@@ -64,7 +64,7 @@ def command(
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """List what keeps the checkout from offloading, and record what is harmless.
+    """List what is held, and record what is harmless.
 
     On a terminal it asks about each finding. Exit 1 if anything is held.
 

@@ -50,7 +50,7 @@ def command(
     output_format: str,
     **job: Any,
 ) -> None:
-    """Decide, then run a command behind a router of its own.
+    """Run an agent behind a router of its own, or in a sandbox.
 
     Exits with the command's status, or 75 if it was not started. Standard output is the command's alone.
     With --sandbox, PATH defaults to the working folder.

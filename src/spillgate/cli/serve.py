@@ -43,7 +43,7 @@ def command(
     policy_path: str | None,
     output_format: str,
 ) -> None:
-    """Route each request of an agent to the local runtime or the remote.
+    """Start the router, which picks a lane for each request.
 
     SIGHUP loads a changed policy, and requests under way finish under the old one.
 

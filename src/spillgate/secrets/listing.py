@@ -34,7 +34,7 @@ class Listing:
         return take_inventory(self._repo, lister=lister, meanwhile=find_secret_files)
 
     def expand(self, paths: Paths, excludes: Sequence[str] = ()) -> list[str]:
-        """A folder stands for the files that git does not ignore, and its ignored secret files.
+        """A folder gives the files that git does not ignore, and its ignored secret files.
 
         Names are root-relative. What cannot be expanded stays as it is, and so comes out `unknown`.
         """
