@@ -96,7 +96,7 @@ class Tally:
         own = ((finding.rule, finding.path) for finding in decision.findings)
         causes = tuple(dict.fromkeys((*own, *(first.causes if first else ()))))
         self._causes.update(causes)
-        self._rules.update({rule for rule, _ in causes})
+        self._rules.update(sorted({rule for rule, _ in causes}))
         return causes
 
     def _take_outcome(self, outcome: Outcome) -> None:
